@@ -1,0 +1,192 @@
+import type { Comparison, Ref } from "../plan/expr.ts";
+import type { Json, Path } from "../plan/json.ts";
+import type { Plan, Reducer, Target } from "../plan/plan.ts";
+import type { QuestionTask, Thinking } from "../plan/task.ts";
+
+/** Raised when an older release could misread what a newer one stores. */
+export const LOG_FORMAT = 1;
+
+/**
+ * What a log holds. An event's `body`, where it has one, is transcript: it is stored apart, is read only on request,
+ * and is never needed by `evolve`.
+ */
+export type RunEvent = Fact | Decision;
+
+/** A fact and the decisions that followed from it, stored as one. `seq` numbers the fact; the first is 1. */
+export type LogRecord = { seq: number; at: number; events: RunEvent[] };
+
+/** One event with its place in the log and its time, as projections receive it. */
+export type Logged = { seq: number; at: number; event: RunEvent };
+
+/** What the world tells the engine. Facts carry everything that is not deterministic. */
+export type Fact =
+	| RunStarted
+	| ({ type: "run_resumed"; by: string } & Settings)
+	/** The log was opened with work in flight and no owner: that owner died. */
+	| { type: "owner_lost" }
+	| { type: "run_continued" }
+	/** With `now`, attempts in flight are interrupted; otherwise they finish first. */
+	| { type: "pause_requested"; by: string; now?: true }
+	| { type: "stop_requested"; by: string }
+	| { type: "goto_requested"; by: string; node: string }
+	| AnswerGiven
+	| { type: "timer_fired"; timer: "backoff" | "timeout"; visit: string; attempt: number }
+	| { type: "time_limit_reached" }
+	/** An agent is about to send a request to its model. */
+	| { type: "turn_requested"; visit: string; attempt: number }
+	| ({ type: "message_recorded"; visit: string; attempt: number } & Message)
+	| ({ type: "attempt_finished"; visit: string; attempt: number } & AttemptResult);
+
+export type Decision =
+	/** `parent` is left out for the root and its children. */
+	| { type: "visit_scheduled"; visit: string; node: string; parent?: string; causes: Cause[] }
+	| { type: "block_started"; visit: string; input?: Json }
+	| AttemptStarted
+	/** An interrupted attempt goes on from its last recorded message. */
+	| { type: "attempt_resumed"; visit: string }
+	/** The attempt's effect is to end. With `failure` the attempt fails; otherwise it is interrupted. */
+	| { type: "attempt_cancelled"; visit: string; failure?: Failure }
+	| { type: "retry_scheduled"; visit: string; due: number; failure: Failure }
+	| { type: "question_asked"; visit: string; question: Question }
+	/** `output` is given by blocks. A task's output is in the fact that brought it. */
+	| { type: "visit_succeeded"; visit: string; output?: Json; writes?: StagedWrite[] }
+	/** With `absorbed`, the node's error policy has taken the failure, and these are the policy's writes. */
+	| { type: "visit_failed"; visit: string; failure: Failure; absorbed?: StagedWrite[] }
+	| { type: "visit_cancelled"; visit: string }
+	| { type: "visit_reopened"; visit: string }
+	/** The writes of the step's visits are applied, in the order in which the visits were scheduled. */
+	| { type: "step_committed"; block: string }
+	/** The step's writes and the block's join tokens are dropped. */
+	| { type: "step_discarded"; block: string }
+	/** `case` is absent when none held. `tests` are the comparisons that settled each case that was tried. */
+	| { type: "route_chosen"; visit: string; case?: number; to: Target[]; tests: Test[] }
+	| { type: "branch_ended"; block: string }
+	| { type: "join_fed"; block: string; join: number; source: string; visit: string }
+	| { type: "join_fired"; block: string; join: number }
+	/** Nothing new starts. The run ends with `status` once its attempts in flight have ended. */
+	| { type: "run_halting"; status: Halt; failure?: Failure }
+	| { type: "run_yielded" }
+	| { type: "run_waiting" }
+	| { type: "run_ended"; status: Halt | "completed"; failure?: Failure };
+
+export type Halt = "suspended" | "stopped" | "failed";
+
+/** Holds all that the run needs to be resumed or replayed. */
+export type RunStarted = Settings & {
+	type: "run_started";
+	format: number;
+	runId: string;
+	by: string;
+	cwd: string;
+	plan: Plan;
+	input: Json;
+	/** The files that the plan was compiled from. */
+	sources?: { path: string; text: string }[];
+	/** Answers that stand in for the model, by node address or visit path. */
+	script?: Record<string, Json>;
+	/** Replaces every agent's own timeout. */
+	timeoutMs?: number;
+};
+
+/** What a launch sets and a resume may change. */
+export type Settings = {
+	/** Overrides, by limit name. */
+	limits?: Record<string, number>;
+	/** By node address. */
+	agents?: Record<string, AgentSetup>;
+};
+
+/** What an agent node was resolved to before anything was spent. `model` is `provider/id`. */
+export type AgentSetup = { model: string; thinking: Thinking; tools: string[] };
+
+export type AnswerGiven = {
+	type: "answer_given";
+	by: string;
+	question: string;
+	value: Json;
+	comment?: string;
+	/** It came from the dialog that the question opened, so the run never had to be resumed for it. */
+	dialog?: true;
+};
+
+export type AttemptStarted = {
+	type: "attempt_started";
+	visit: string;
+	attempt: number;
+	/** It takes up the conversation of the attempt before it, which was cut short, and sends no prompt. */
+	continues?: true;
+	body?: Prompt;
+};
+
+export type Prompt = { prompt: string; system?: string };
+
+/** One entry of a conversation. Only the executor that wrote `body` gives it meaning. */
+export type Message = {
+	role: "system" | "user" | "assistant" | "tool" | "note";
+	/** For a tool's result: the tool. For a note: its kind. */
+	name?: string;
+	/** For whatever was paid for: an assistant's message, or a compaction. */
+	turn?: Turn;
+	body?: Json;
+};
+
+/** `inputTokens` includes cached ones. `error` is the provider's, on a request that gave no usable reply. */
+export type Turn = { model: string; inputTokens: number; outputTokens: number; costUsd: number; error?: string };
+
+export type AttemptResult =
+	/** `said` is what the agent's channel captures: its reply, or all its assistant and tool text. */
+	| { output: Json; said?: Said[] }
+	| { failure: Failure }
+	/** The effect ended because it was cancelled. */
+	| { interrupted: true };
+
+export type Said = { role: "assistant" | "tool"; content: string; name?: string };
+
+export type Failure = {
+	code: string;
+	message: string;
+	/** Another attempt may succeed. */
+	retryable?: true;
+	/** The agent was cut short rather than wrong, so `resume` continues its conversation. */
+	unfinished?: true;
+	/** No error policy absorbs it. */
+	fatal?: true;
+	/** Resuming would only end the same way. */
+	repeats?: true;
+	/** The name of the run-wide limit that tripped. */
+	limit?: string;
+	/** On a block's failure: the visit where it began. */
+	visit?: string;
+};
+
+/** `id` is the path of the visit that asks. */
+export type Question = {
+	id: string;
+	node: string;
+	form: QuestionTask["form"];
+	prompt: string;
+	options?: string[];
+	deferred?: true;
+};
+
+/** Why a visit was scheduled. `from` is a visit's path. */
+export type Cause =
+	{ via: "entry" | "goto" } | { via: "edge" | "route" | "error"; from: string } | { via: "join"; join: number };
+
+/**
+ * A write that waits for its step to commit. A value that the log already holds is named by `from`, and not stored
+ * again. Without `how`, it replaces the old value and must be the step's only write to its path.
+ */
+export type StagedWrite = { path: Path; how?: Reducer | "unset"; value?: Json; from?: Ref };
+
+/** One comparison of a case. `was` is absent for a missing value; a large one is given as `clipped` text instead. */
+export type Test = {
+	case: number;
+	path: string;
+	op: Comparison;
+	wanted?: Json;
+	was?: Json;
+	clipped?: string;
+	/** It stands under a `not`. */
+	negated?: true;
+};

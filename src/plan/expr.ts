@@ -1,0 +1,58 @@
+import type { Json, Path } from "./json.ts";
+
+/** Something that a node can read: its graph's state, or its own output or error once it has ended. */
+export type Ref = {
+	of: "state" | "output" | "error";
+	path: Path;
+	/** A required value that is missing fails the node; any other is just missing. */
+	required?: true;
+};
+
+/** Tests of `args[0]`, against `args[1]` where there is one. None coerces, and a missing value passes only `ne`. */
+export type Comparison = "exists" | "truthy" | "eq" | "ne" | "gt" | "gte" | "lt" | "lte" | "includes" | "matches";
+
+export type Op =
+	| Comparison
+	| "all"
+	| "any"
+	| "not"
+	/** `[condition, then, else?]`; missing when the condition fails and there is no `else`. */
+	| "if"
+	/** The number of keys of an object or items of a list; missing for anything else. */
+	| "size"
+	/** The arguments as text, end to end. */
+	| "text"
+	/** The non-empty arguments as text, with a blank line between them. */
+	| "paragraphs"
+	/** `[key, value, key, value, …]` as an object, without the missing values. */
+	| "object"
+	/** The objects among the arguments, merged deeply from left to right. */
+	| "merge"
+	/** The present refs with their nesting: `a.b` gives `{a: {b: …}}`. */
+	| "pick"
+	/** The largest paths of `args[0]` with their sizes. */
+	| "inventory";
+
+/** Conditions, prompts, writes and results are all expressions. */
+export type Expr = { ref: Ref } | { value: Json } | { op: Op; args: Expr[] };
+
+export function literal(value: Json): Expr {
+	return { value };
+}
+
+export function stateAt(path: Path): Expr {
+	return { ref: { of: "state", path } };
+}
+
+export function outputAt(path: Path = []): Expr {
+	return { ref: { of: "output", path } };
+}
+
+export function apply(op: Op, ...args: Expr[]): Expr {
+	return { op, args };
+}
+
+export function refsIn(expr: Expr | undefined): Ref[] {
+	if (expr === undefined || "value" in expr) return [];
+	return "ref" in expr ? [expr.ref] : expr.args.flatMap(refsIn);
+}

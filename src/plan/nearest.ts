@@ -1,0 +1,19 @@
+import { distance } from "fastest-levenshtein";
+
+/** The known name that `name` is most likely a slip for. */
+export function nearest(name: string, known: Iterable<string>): string | undefined {
+	let best: string | undefined;
+	let bound = name.length <= 3 ? 2 : 3;
+	for (const candidate of known) {
+		if (Math.abs(candidate.length - name.length) >= bound) continue;
+		const edits = distance(name.toLowerCase(), candidate.toLowerCase());
+		if (edits < bound) [best, bound] = [candidate, edits];
+	}
+	return best;
+}
+
+/** A sentence to append to a message, or nothing when no name is near. */
+export function didYouMean(name: string, known: Iterable<string>): string {
+	const match = nearest(name, known);
+	return match === undefined ? "" : ` Did you mean "${match}"?`;
+}
