@@ -21,15 +21,16 @@ export type Logged = { seq: number; at: number; event: RunEvent };
 /** What the world tells the engine. Facts carry everything that is not deterministic. */
 export type Fact =
 	| RunStarted
-	| ({ type: "run_resumed"; by: string } & Settings)
+	| ({ type: "run_resumed"; by: string; answer?: Answer } & Settings)
 	/** The log was opened with work in flight and no owner: that owner died. */
 	| { type: "owner_lost" }
 	| { type: "run_continued" }
 	/** With `now`, attempts in flight are interrupted; otherwise they finish first. */
 	| { type: "pause_requested"; by: string; now?: true }
 	| { type: "stop_requested"; by: string }
-	| { type: "goto_requested"; by: string; node: string }
-	| AnswerGiven
+	/** With `hold`, the run moves and then awaits `resume`. */
+	| { type: "goto_requested"; by: string; node: string; hold?: true }
+	| { type: "answer_given"; by: string; answer: Answer }
 	| { type: "timer_fired"; timer: "backoff" | "timeout"; visit: string; attempt: number }
 	| { type: "time_limit_reached" }
 	/** An agent is about to send a request to its model. */
@@ -48,7 +49,9 @@ export type Decision =
 	| { type: "attempt_cancelled"; visit: string; failure?: Failure }
 	| { type: "retry_scheduled"; visit: string; due: number; failure: Failure }
 	| { type: "question_asked"; visit: string; question: Question }
-	/** `output` is given by blocks. A task's output is in the fact that brought it. */
+	/** `counted` adds one to the run's attempts. */
+	| { type: "question_answered"; visit: string; by: string; value: Json; comment?: string; counted?: true }
+	/** `output` is given by blocks. A task's output is in the event that brought it. */
 	| { type: "visit_succeeded"; visit: string; output?: Json; writes?: StagedWrite[] }
 	/** With `absorbed`, the node's error policy has taken the failure, and these are the policy's writes. */
 	| { type: "visit_failed"; visit: string; failure: Failure; absorbed?: StagedWrite[] }
@@ -99,14 +102,14 @@ export type Settings = {
 /** What an agent node was resolved to before anything was spent. `model` is `provider/id`. */
 export type AgentSetup = { model: string; thinking: Thinking; tools: string[] };
 
-export type AnswerGiven = {
-	type: "answer_given";
-	by: string;
-	question: string;
+/** An answer as it was given. */
+export type Answer = {
+	/** The question's id or its node. It can be left out while only one question is open. */
+	question?: string;
 	value: Json;
 	comment?: string;
-	/** It came from the dialog that the question opened, so the run never had to be resumed for it. */
-	dialog?: true;
+	/** It was given on the spot, in the question's dialog or by a script, so the run did not wait to be resumed. */
+	direct?: true;
 };
 
 export type AttemptStarted = {

@@ -1,0 +1,99 @@
+import type { AgentTask, Task } from "../plan/task.ts";
+import { plural } from "../plan/text.ts";
+import type { Draft } from "./draft.ts";
+import { fail, succeed } from "./endings.ts";
+import type { AttemptResult, Failure } from "./events.ts";
+import { mayStart } from "./halt.ts";
+import { SPEND, spendOver, within } from "./limits.ts";
+import { promptFor } from "./prompt.ts";
+import { ask } from "./questions.ts";
+import type { AttemptState, RunState, Visit } from "./state.ts";
+
+const TO_GO_ON = [...SPEND, "activeMs"] as const;
+const TO_START = [...TO_GO_ON, "attempts"] as const;
+
+/** Starts the task's next attempt, unless a limit forbids it. */
+export function startAttempt(draft: Draft, visit: Visit, task: Task): void {
+	if (!within(draft, TO_START)) return;
+	const attempt = (visit.attempt?.number ?? 0) + 1;
+	if (task.kind === "agent") {
+		startAgent(draft, visit, task, attempt);
+		return;
+	}
+	draft.emit({ type: "attempt_started", visit: visit.path, attempt });
+	if (task.kind === "set") succeed(draft, visit);
+	if (task.kind === "question") ask(draft, visit, task);
+}
+
+function startAgent(draft: Draft, visit: Visit, task: AgentTask, attempt: number): void {
+	const started = { type: "attempt_started", visit: visit.path, attempt } as const;
+	// Only a reopened visit still carries its failure.
+	if (visit.failure?.unfinished) {
+		draft.emit({ ...started, continues: true });
+		return;
+	}
+	const body = promptFor(draft.state, visit, task);
+	draft.emit("prompt" in body ? { ...started, body } : started);
+	if ("code" in body) fail(draft, visit, body);
+}
+
+/** Goes on with a task that was interrupted, or whose backoff is over. */
+export function advanceTask(draft: Draft, visit: Visit, task: Task): void {
+	if (!mayStart(draft.state)) return;
+	if (visit.phase === "due") startAttempt(draft, visit, task);
+	else if (visit.phase === "interrupted" && within(draft, TO_GO_ON)) {
+		draft.emit({ type: "attempt_resumed", visit: visit.path });
+	}
+}
+
+/** A result that comes after an interruption is kept, since it is paid for. A failure then is taken for its effect. */
+export function finishAttempt(draft: Draft, visit: Visit, result: AttemptResult): void {
+	const cancelled = visit.attempt?.cancelled;
+	if (visit.phase === "cancelled") {
+		if (draft.state.abandoned.size === 0) draft.wakeAll();
+	} else if (cancelled?.failure) fail(draft, visit, cancelled.failure);
+	else if ("output" in result) succeed(draft, visit, { said: result.said });
+	else if ("failure" in result && !cancelled) fail(draft, visit, result.failure);
+	else draft.wake(visit);
+}
+
+/** A request is held back when it would pass the node's turns, or when the run has overspent. */
+export function beforeTurn(draft: Draft, visit: Visit): void {
+	const max = (visit.node.body as AgentTask).caps.turns;
+	if (max !== undefined && (visit.attempt as AttemptState).usage.turns >= max) {
+		const message = `The agent needs more than the ${plural(max, "turn")} that the node allows.`;
+		cancel(draft, visit, { code: "NODE_MAX_TURNS", message, unfinished: true });
+	} else if (!within(draft, SPEND)) cancel(draft, visit);
+}
+
+/** When the run overspends, requests in flight are left to finish: they are paid for either way. */
+export function afterTurn(draft: Draft, visit: Visit): void {
+	if (!within(draft, SPEND)) return;
+	const { caps } = visit.node.body as AgentTask;
+	for (const [measure, code] of NODE_CAPS) {
+		const max = caps[measure];
+		const spent = max !== undefined && spendOver((visit.attempt as AttemptState).usage, measure, max);
+		if (!spent) continue;
+		const message = `The attempt has used ${spent}, and the node allows ${measure === "costUsd" ? "$" : ""}${max}.`;
+		cancel(draft, visit, { code, message, unfinished: true });
+	}
+}
+
+const NODE_CAPS = [
+	["costUsd", "NODE_MAX_COST"],
+	["tokens", "NODE_MAX_TOKENS"],
+] as const;
+
+export function timeoutOf(state: RunState, { node }: Visit): number | undefined {
+	return (node.body.kind === "agent" ? state.launch.timeoutMs : undefined) ?? node.timeoutMs;
+}
+
+export function timeOut(draft: Draft, visit: Visit): void {
+	const message = `The attempt took longer than ${timeoutOf(draft.state, visit)} ms.`;
+	cancel(draft, visit, { code: "NODE_TIMEOUT", message, retryable: true, unfinished: true });
+}
+
+function cancel(draft: Draft, visit: Visit, failure?: Failure): void {
+	if (visit.phase !== "running" || visit.attempt?.cancelled) return;
+	draft.emit({ type: "attempt_cancelled", visit: visit.path, failure });
+}

@@ -1,0 +1,21 @@
+import type { GraphBlock, Node, Route, Target } from "../../plan/plan.ts";
+
+/** A node with all that leaves it: its route, the targets of its edges, and the indexes of the joins that it feeds. */
+export type Exits = { node: Node; route: Route | undefined; next: Target[]; joins: number[] };
+
+const indexes = new WeakMap<GraphBlock, Map<string, Exits>>();
+
+/** By node id. Built once for each graph, so that a step costs nothing for the nodes that it does not touch. */
+export function indexOf(graph: GraphBlock): Map<string, Exits> {
+	const known = indexes.get(graph);
+	if (known) return known;
+	const index = new Map<string, Exits>();
+	for (const node of graph.nodes) index.set(node.id, { node, route: undefined, next: [], joins: [] });
+	for (const route of graph.routes) (index.get(route.from) as Exits).route = route;
+	for (const edge of graph.edges) for (const target of edge.to) index.get(edge.from)?.next.push(target);
+	graph.joins.forEach((join, position) => {
+		for (const source of new Set(join.from)) index.get(source)?.joins.push(position);
+	});
+	indexes.set(graph, index);
+	return index;
+}

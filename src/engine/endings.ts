@@ -1,0 +1,54 @@
+import { type Json, pathText } from "../plan/json.ts";
+import { capture } from "./channel.ts";
+import type { Draft } from "./draft.ts";
+import type { Decision, Failure, Said } from "./events.ts";
+import { render } from "./prompt.ts";
+import type { Visit } from "./state.ts";
+import { missingSource, stage } from "./writes.ts";
+
+/** Ends a visit well and stages its writes. A block brings its `output`; a task's is already on the visit. */
+export function succeed(
+	draft: Draft,
+	visit: Visit,
+	{ output, said = [] }: { output?: Json; said?: Said[] } = {},
+): void {
+	const { body, writes = [] } = visit.node;
+	const ended = output === undefined ? visit : { ...visit, output };
+	const missing = missingSource(ended, writes);
+	if (missing) {
+		const message = `${pathText(missing.path)} is missing from the ${missing.of}.`;
+		fail(draft, visit, { code: "SET_NODE_ERROR", message, ...(missing.of === "state" && { repeats: true }) });
+		return;
+	}
+	const staged = stage(ended, writes);
+	if (body.kind === "agent" && body.channel) {
+		staged.push(...capture(body.channel, visit, { said, prompt: () => render(body.prompt, visit), at: draft.at }));
+	}
+	const event: Decision = { type: "visit_succeeded", visit: visit.path };
+	if (output !== undefined) event.output = output;
+	if (staged.length > 0) event.writes = staged;
+	draft.emit(event);
+	draft.wake(visit.parent);
+}
+
+/** A failed attempt is retried while attempts remain; after that the node's error policy decides. */
+export function fail(draft: Draft, visit: Visit, failure: Failure): void {
+	const { retry, onError } = visit.node;
+	const attempts = (visit.attempt?.number ?? 1) - visit.forgiven;
+	if (failure.retryable && retry && attempts < retry.attempts) {
+		const backoff = retry.backoffMs && Math.round(retry.backoffMs * retry.multiplier ** (attempts - 1));
+		const due = Math.min(draft.at + backoff, LAST_DATE);
+		draft.emit({ type: "retry_scheduled", visit: visit.path, due, failure });
+		return;
+	}
+	if (onError && !failure.fatal) {
+		const error = { message: failure.message, code: failure.code, retryable: failure.retryable ?? false, attempts };
+		draft.emit({ type: "visit_failed", visit: visit.path, failure, absorbed: stage(visit, onError.writes, error) });
+	} else {
+		draft.emit({ type: "visit_failed", visit: visit.path, failure });
+	}
+	draft.wake(visit.parent);
+}
+
+/** The latest time that a `Date` can hold. */
+const LAST_DATE = 8.64e15;

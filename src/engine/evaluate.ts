@@ -1,0 +1,113 @@
+import { type Comparison, type Expr, type Ref, refsIn } from "../plan/expr.ts";
+import { equal, isObject, type Json, type JsonObject, member, merged } from "../plan/json.ts";
+import { inventory } from "../plan/size.ts";
+import { asText } from "../plan/text.ts";
+
+/** Gives what a ref names, or `undefined` when that is missing. */
+export type Reader = (ref: Ref) => Json | undefined;
+
+/** Never throws: whatever cannot be computed is missing, and a comparison that cannot be made is false. */
+export function evaluate(expr: Expr, read: Reader): Json | undefined {
+	if ("value" in expr) return expr.value;
+	if ("ref" in expr) return read(expr.ref);
+	const { op, args } = expr;
+	const arg = (index: number): Json | undefined => args[index] && evaluate(args[index], read);
+	const all = (): (Json | undefined)[] => args.map((each) => evaluate(each, read));
+	switch (op) {
+		case "all":
+			return args.every((each) => holds(each, read));
+		case "any":
+			return args.some((each) => holds(each, read));
+		case "not":
+			return arg(0) !== true;
+		case "if":
+			return arg(arg(0) === true ? 1 : 2);
+		case "size":
+			return sizeOf(arg(0));
+		case "text":
+			return all().map(asText).join("");
+		case "paragraphs":
+			return paragraphs(all().map(asText));
+		case "object":
+			return objectOf(all());
+		case "merge":
+			return all().filter(isObject).reduce(merged, {});
+		case "pick":
+			return pick(args.flatMap(refsIn), read);
+		case "inventory":
+			return inventory(arg(0));
+		default:
+			return compare(op, arg(0), arg(1));
+	}
+}
+
+export function holds(condition: Expr, read: Reader): boolean {
+	return evaluate(condition, read) === true;
+}
+
+export function paragraphs(texts: string[]): string {
+	return texts.filter((text) => text !== "").join("\n\n");
+}
+
+function sizeOf(value: Json | undefined): number | undefined {
+	if (Array.isArray(value)) return value.length;
+	return isObject(value) ? Object.keys(value).length : undefined;
+}
+
+function objectOf(keysAndValues: (Json | undefined)[]): JsonObject {
+	const entries: [string, Json][] = [];
+	for (let index = 0; index < keysAndValues.length; index += 2) {
+		const value = keysAndValues[index + 1];
+		if (value !== undefined) entries.push([asText(keysAndValues[index]), value]);
+	}
+	return Object.fromEntries(entries);
+}
+
+function pick(refs: Ref[], read: Reader): Json {
+	let picked: Json = {};
+	for (const ref of refs) {
+		const value = read(ref);
+		if (value === undefined) continue;
+		const nested = ref.path.reduceRight((inner: Json, key) => ({ [key]: inner }), value);
+		picked = merged(picked, nested);
+	}
+	return picked;
+}
+
+function compare(op: Comparison, left: Json | undefined, right: Json | undefined): boolean {
+	switch (op) {
+		case "exists":
+			return left !== undefined;
+		case "truthy":
+			return Boolean(left);
+		case "eq":
+			return equal(left, right);
+		case "ne":
+			return !equal(left, right);
+		case "gt":
+			return order(left, right) > 0;
+		case "gte":
+			return order(left, right) >= 0;
+		case "lt":
+			return order(left, right) < 0;
+		case "lte":
+			return order(left, right) <= 0;
+		case "includes":
+			return includes(left, right);
+		case "matches":
+			return typeof left === "string" && typeof right === "string" && new RegExp(right).test(left);
+	}
+}
+
+/** NaN, which fails every ordering, unless both are numbers or both are strings. */
+function order(left: Json | undefined, right: Json | undefined): number {
+	if (typeof left === "number" && typeof right === "number") return left - right;
+	if (typeof left !== "string" || typeof right !== "string") return Number.NaN;
+	return left < right ? -1 : Number(left > right);
+}
+
+function includes(whole: Json | undefined, part: Json | undefined): boolean {
+	if (Array.isArray(whole)) return whole.some((item) => equal(item, part));
+	if (typeof part !== "string") return false;
+	return typeof whole === "string" ? whole.includes(part) : isObject(whole) && member(whole, part) !== undefined;
+}

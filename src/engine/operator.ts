@@ -1,0 +1,121 @@
+import { pathText } from "../plan/json.ts";
+import { didYouMean } from "../plan/nearest.ts";
+import type { Block, Node } from "../plan/plan.ts";
+import { Refusal } from "../plan/refusal.ts";
+import { addressOf, nodesOf, refsOf } from "../plan/walk.ts";
+import type { Draft } from "./draft.ts";
+import type { Fact } from "./events.ts";
+import { halt, interruptAll } from "./halt.ts";
+import { checkOverrides } from "./limits.ts";
+import { accept, answer } from "./questions.ts";
+import { ruleOf } from "./schedule.ts";
+import { graphOf, type RunState, type Visit } from "./state.ts";
+
+type Requested<Type extends Fact["type"]> = Extract<Fact, { type: Type }>;
+
+/** Reopens what failed, with fresh retries, and keeps what finished and all that was spent. */
+export function resume(draft: Draft, fact: Requested<"run_resumed">): void {
+	const { state } = draft;
+	checkResumable(state, fact.limits);
+	const accepted = fact.answer && accept(state, fact.answer);
+	draft.emit(fact);
+	reopen(draft, state.root);
+	if (accepted) answer(draft, fact.by, accepted);
+	draft.wakeAll();
+}
+
+/** Refuses a resume that could only end as the run already has. */
+export function checkResumable(state: RunState, limits: Record<string, number> | undefined): void {
+	const { failure, launch } = state;
+	refuseIfCompleted(state);
+	checkOverrides(state.limits, limits);
+	if (failure?.repeats) {
+		throw new Refusal("WOULD_REPEAT", `Resuming would only fail the same way. ${failure.code}: ${failure.message}`, [
+			`explain ${launch.runId}`,
+			`goto ${launch.runId} <node>`,
+		]);
+	}
+	const tripped = state.limits.find((limit) => limit.name === failure?.limit);
+	if (tripped && (limits?.[tripped.name] ?? 0) <= (tripped.max ?? 0)) {
+		throw new Refusal("LIMIT_REACHED", `${failure?.message} Raise the limit to go on.`, [
+			`resume ${launch.runId} --limit ${tripped.name}=<more>`,
+		]);
+	}
+}
+
+function refuseIfCompleted({ status, launch: { runId } }: RunState): void {
+	if (status === "completed") throw new Refusal("RUN_COMPLETED", `Run ${runId} has completed.`, [`inspect ${runId}`]);
+}
+
+function reopen(draft: Draft, visit: Visit): void {
+	if (visit.phase === "failed") draft.emit({ type: "visit_reopened", visit: visit.path });
+	if (visit.phase === "running") for (const child of visit.graph?.step ?? []) reopen(draft, child);
+}
+
+/** Pausing a run that is not going changes nothing. */
+export function pause(draft: Draft, fact: Requested<"pause_requested">): void {
+	const { status } = draft.state;
+	if (status !== "running" && status !== "waiting") return;
+	draft.emit(fact);
+	halt(draft, "suspended");
+	if (fact.now) interruptAll(draft);
+	draft.wakeAll();
+}
+
+/** Stopping a run that has ended changes nothing. */
+export function stop(draft: Draft, fact: Requested<"stop_requested">): void {
+	const { status } = draft.state;
+	if (status === "completed" || status === "failed" || status === "stopped") return;
+	draft.emit(fact);
+	halt(draft, "stopped");
+	interruptAll(draft);
+	draft.wakeAll();
+}
+
+export function goTo(draft: Draft, fact: Requested<"goto_requested">): void {
+	const { state } = draft;
+	refuseIfCompleted(state);
+	const { block, node } = destination(state, fact.node);
+	const { store } = graphOf(block);
+	const missing = refsOf(node).find((ref) => ref.required && ref.of === "state" && store.peek(ref.path) === undefined);
+	if (missing) {
+		throw new Refusal(
+			"GOTO_MISSING_READ",
+			`${fact.node} needs ${pathText(missing.path)}, which nothing has written yet.`,
+		);
+	}
+	draft.emit(fact);
+	if (fact.hold || state.status !== "running") halt(draft, "suspended");
+	for (const visit of lineOf(block)) {
+		if (visit.phase === "failed") draft.emit({ type: "visit_reopened", visit: visit.path });
+	}
+	ruleOf(block.node.body as Block).jump(draft, block, node.id);
+	draft.wake(block);
+}
+
+/** From the root down to the visit. */
+function lineOf(visit: Visit): Visit[] {
+	return visit.parent ? [...lineOf(visit.parent), visit] : [visit];
+}
+
+type Destination = { block: Visit; node: Node };
+
+/** A direct child of a block that is open, named by its address or, where that is unambiguous, by its id. */
+function destination(state: RunState, name: string): Destination {
+	const within = (block: Visit): Destination[] =>
+		block.graph && (block.phase === "running" || block.phase === "failed")
+			? [...block.graph.block.nodes.map((node) => ({ block, node })), ...block.graph.step.flatMap(within)]
+			: [];
+	const address = ({ block, node }: Destination): string => addressOf(block.address, node.id);
+	const open = within(state.root);
+	const exact = open.filter((each) => address(each) === name);
+	const found = exact.length > 0 ? exact : open.filter(({ node }) => node.id === name);
+	if (found.length === 1) return found[0] as Destination;
+	if (found.length > 1) {
+		throw new Refusal("GOTO_AMBIGUOUS", `"${name}" could be any of ${found.map(address).join(", ")}.`);
+	}
+	if (nodesOf(state.launch.plan).some((each) => each.address === name || (each.address && each.node.id === name))) {
+		throw new Refusal("GOTO_NOT_OPEN", `The graph that holds ${name} is not open, so the run cannot move there.`);
+	}
+	throw new Refusal("UNKNOWN_NODE", `This run has no node "${name}".${didYouMean(name, open.map(address))}`);
+}

@@ -1,0 +1,84 @@
+import { faultIn, type Json } from "../plan/json.ts";
+import { didYouMean } from "../plan/nearest.ts";
+import { Refusal } from "../plan/refusal.ts";
+import type { QuestionTask } from "../plan/task.ts";
+import type { Draft } from "./draft.ts";
+import { succeed } from "./endings.ts";
+import type { Answer, Question } from "./events.ts";
+import { render } from "./prompt.ts";
+import { type RunState, type Visit, visitAt } from "./state.ts";
+
+const YES = ["true", "yes", "y", "ok", "approve", "approved", "是", "好", "确认"];
+const NO = ["false", "no", "n", "reject", "rejected", "否", "不", "拒绝"];
+
+export function ask(draft: Draft, visit: Visit, { form, prompt, options, deferred }: QuestionTask): void {
+	const question: Question = { id: visit.path, node: visit.address, form, prompt: render(prompt, visit) };
+	if (options) question.options = options;
+	if (deferred) question.deferred = deferred;
+	draft.emit({ type: "question_asked", visit: visit.path, question });
+}
+
+export type Reading = { value: Json; comment?: string };
+
+/** What a reply means for this question, or `undefined` when it does not fit. A choice may add `: a comment`. */
+export function readAnswer(question: Pick<Question, "form" | "options">, reply: Json): Reading | undefined {
+	if (question.form === "input") return faultIn(reply) ? undefined : { value: reply };
+	if (typeof reply === "object") return undefined;
+	const text = String(reply);
+	const whole = choiceOf(question, text);
+	if (whole !== undefined) return { value: whole };
+	const [, head = "", comment] = /^([^:：]+)[:：]\s*(.*)$/s.exec(text.trim()) ?? [];
+	const value = choiceOf(question, head);
+	return value === undefined ? undefined : { value, comment: comment || undefined };
+}
+
+function choiceOf({ form, options = [] }: Pick<Question, "form" | "options">, text: string): Json | undefined {
+	const word = text.trim().toLowerCase();
+	if (form === "confirm") return YES.includes(word) || (NO.includes(word) ? false : undefined);
+	if (options.includes(text)) return text;
+	const alike = options.filter((option) => option.trim().toLowerCase() === word);
+	return alike.length === 1 ? alike[0] : undefined;
+}
+
+/** The question that an answer is for: the one that it names by id or by node, or the only one. */
+export function addressee(open: Question[], name: string | undefined, runId: string): Question {
+	const named = open.filter((question) => name === undefined || question.id === name || question.node === name);
+	if (named.length === 1) return named[0] as Question;
+	if (open.length === 0) throw new Refusal("NO_QUESTION", `Run ${runId} has no open question.`, [`status ${runId}`]);
+	const ids = open.map((question) => question.id);
+	const problem =
+		name === undefined || named.length > 1
+			? "Several questions are open, so an answer needs its id."
+			: `The question "${name}" is not open.${didYouMean(name, ids)}`;
+	throw new Refusal("WHICH_QUESTION", `${problem} Open: ${ids.join(", ")}.`, [
+		`resume ${runId} --question <id> <answer>`,
+	]);
+}
+
+export type Accepted = Reading & { visit: Visit; direct: boolean };
+
+/** Refuses an answer that does not fit, which leaves the question open. */
+export function accept(state: RunState, answer: Answer): Accepted {
+	const { runId } = state.launch;
+	const byId = answer.question === undefined ? undefined : state.questions.get(answer.question);
+	const question = byId ?? addressee([...state.questions.values()], answer.question, runId);
+	const reading = readAnswer(question, answer.value);
+	if (!reading) {
+		const problem = {
+			input: faultIn(answer.value),
+			confirm: 'it takes yes or no, as in "no: a comment for the next agent"',
+			select: `it takes one of ${question.options?.map((option) => JSON.stringify(option)).join(", ")}`,
+		}[question.form];
+		throw new Refusal("BAD_ANSWER", `That does not answer ${question.id}: ${problem}. The question stays open.`, [
+			`status ${runId}`,
+		]);
+	}
+	const comment = answer.comment ?? reading.comment;
+	return { value: reading.value, comment, visit: visitAt(state, question.id), direct: answer.direct ?? false };
+}
+
+export function answer(draft: Draft, by: string, { visit, value, comment, direct }: Accepted): void {
+	const counted = (visit.node.body as QuestionTask).waitCounts && !direct ? true : undefined;
+	draft.emit({ type: "question_answered", visit: visit.path, by, value, comment, counted });
+	succeed(draft, visit);
+}

@@ -1,0 +1,47 @@
+import type { Block } from "../plan/plan.ts";
+import { isBlock } from "../plan/walk.ts";
+import { advanceTask, startAttempt } from "./attempts.ts";
+import { lockstep } from "./blocks/lockstep.ts";
+import type { Rule } from "./blocks/rule.ts";
+import type { Draft } from "./draft.ts";
+import { evaluate } from "./evaluate.ts";
+import { conclude } from "./halt.ts";
+import { read, type Visit } from "./state.ts";
+
+const RULES: Record<Block["pace"], Rule> = { lockstep };
+
+/** A record ends after about this many decisions, so that a loop with no effect in it can still be stopped. */
+const DECISIONS_PER_RECORD = 1000;
+
+export function ruleOf(block: Block): Rule {
+	return RULES[block.pace];
+}
+
+export function start(draft: Draft, visit: Visit): void {
+	const { body, input } = visit.node;
+	if (!isBlock(body)) {
+		startAttempt(draft, visit, body);
+		return;
+	}
+	const value = visit.parent && input && evaluate(input, (ref) => read(visit, ref, "keep"));
+	draft.emit({ type: "block_started", visit: visit.path, input: value });
+	ruleOf(body).begin(draft, visit);
+	draft.wake(visit);
+}
+
+/** Makes every decision that is due. */
+export function settle(draft: Draft): void {
+	const { agenda, events, state } = draft;
+	for (let visit = agenda.at(-1); visit; visit = agenda.at(-1)) {
+		if (events.length > DECISIONS_PER_RECORD && state.status === "running" && !state.halting) {
+			if (!state.yielded) draft.emit({ type: "run_yielded" });
+			return;
+		}
+		const emitted = events.length;
+		const { body } = visit.node;
+		if (!isBlock(body)) advanceTask(draft, visit, body);
+		else if (visit.phase === "running") ruleOf(body).advance(draft, visit, start);
+		if (events.length === emitted) agenda.pop();
+	}
+	conclude(draft);
+}
