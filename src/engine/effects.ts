@@ -16,7 +16,7 @@ export type Work = { visit: string; node: string; attempt: number; ordinal: numb
 );
 
 /** What should be going on outside for one visit. Whatever is going on and is not named here should end. */
-export type Effects = { visit: string; work: (() => Work) | undefined; timer: Timer | undefined };
+export type Effects = { visit: string; work: Work | undefined; timer: Timer | undefined };
 
 /** Open effects follow from the state alone, so a start, a resume and a recovery are all the same to the runtime. */
 export function effectsOf(state: RunState, path: string): Effects {
@@ -27,7 +27,7 @@ export function effectsOf(state: RunState, path: string): Effects {
 	if (visit.phase === "backoff") {
 		effects.timer = { due: visit.due as number, fact: { type: "timer_fired", timer: "backoff", visit: path, attempt } };
 	} else if (visit.phase === "running" && !cancelled) {
-		effects.work = () => workOf(state, visit);
+		effects.work = workOf(state, visit);
 		const timeoutMs = timeoutOf(state, visit);
 		if (timeoutMs !== undefined) {
 			const due = state.at + startedMs + timeoutMs - state.activeMs;
@@ -50,11 +50,10 @@ function workOf(state: RunState, visit: Visit): Work {
 	return { visit: path, node, attempt, ordinal, task, setup: state.agents[node], prompt, history, recorded };
 }
 
-/** The run's own timer: at once when the engine has yielded, and otherwise when its active time is up. */
+/** The run's own timer, for when its active time is up. */
 export function runTimerOf(state: RunState): Timer | undefined {
 	if (state.status !== "running") return undefined;
-	if (state.yielded) return { due: state.at, fact: { type: "run_continued" } };
-	const limit = state.halting?.failure?.limit === undefined ? limitOn(state, "activeMs") : undefined;
+	const limit = (state.halting?.status ?? "suspended") === "suspended" ? limitOn(state, "activeMs") : undefined;
 	return limit && { due: state.at + limit.max - state.activeMs, fact: { type: "time_limit_reached" } };
 }
 

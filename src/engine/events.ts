@@ -81,6 +81,8 @@ export type RunStarted = Settings & {
 	runId: string;
 	by: string;
 	cwd: string;
+	/** The folder under which the run is listed. */
+	project: string;
 	plan: Plan;
 	input: Json;
 	/** The files that the plan was compiled from. */

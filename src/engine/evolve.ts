@@ -3,7 +3,15 @@ import type { GraphBlock, Node } from "../plan/plan.ts";
 import { Refusal } from "../plan/refusal.ts";
 import { addressOf } from "../plan/walk.ts";
 import { clearStep, commitStep, feedJoin, fireJoin, inheritedComments, newGraphState } from "./blocks/graph-state.ts";
-import { type AttemptStarted, LOG_FORMAT, type Logged, type RunEvent, type Settings, type Turn } from "./events.ts";
+import {
+	type AttemptStarted,
+	LOG_FORMAT,
+	type Logged,
+	type RunEvent,
+	type RunStarted,
+	type Settings,
+	type Turn,
+} from "./events.ts";
 import { forget, land, move } from "./phases.ts";
 import {
 	type AttemptState,
@@ -39,13 +47,14 @@ export function evolve(previous: RunState | undefined, { seq, at, event }: Logge
 
 function begin(event: RunEvent, at: number): RunState {
 	if (event.type !== "run_started") throw new Error(`A log begins with run_started, not with ${event.type}.`);
-	if (event.format > LOG_FORMAT) {
-		throw new Refusal(
-			"LOG_NEWER",
-			`Run ${event.runId} is in log format ${event.format}, and this release reads up to ${LOG_FORMAT}. Upgrade pi-graphlog.`,
-		);
-	}
+	checkFormat(event);
 	return initialState(event, at);
+}
+
+export function checkFormat({ format, runId }: RunStarted): void {
+	if (format <= LOG_FORMAT) return;
+	const message = `Run ${runId} is in log format ${format}, and this release reads up to ${LOG_FORMAT}.`;
+	throw new Refusal("LOG_NEWER", `${message} Upgrade pi-graphlog.`);
 }
 
 function evolveRun(state: RunState, event: Exclude<RunEvent, VisitEvent | BlockEvent>): void {

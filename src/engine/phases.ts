@@ -10,7 +10,7 @@ const TALLIED: Record<Phase, keyof GraphState["tally"] | undefined> = {
 	due: "busy",
 	asking: "asking",
 	succeeded: undefined,
-	absorbed: undefined,
+	absorbed: "absorbed",
 	failed: "failed",
 	cancelled: undefined,
 };

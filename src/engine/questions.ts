@@ -1,43 +1,19 @@
-import { faultIn, type Json } from "../plan/json.ts";
+import { faultIn } from "../plan/json.ts";
 import { didYouMean } from "../plan/nearest.ts";
 import { Refusal } from "../plan/refusal.ts";
 import type { QuestionTask } from "../plan/task.ts";
+import { type Reading, readAnswer } from "./answers.ts";
 import type { Draft } from "./draft.ts";
 import { succeed } from "./endings.ts";
 import type { Answer, Question } from "./events.ts";
 import { render } from "./prompt.ts";
 import { type RunState, type Visit, visitAt } from "./state.ts";
 
-const YES = ["true", "yes", "y", "ok", "approve", "approved", "是", "好", "确认"];
-const NO = ["false", "no", "n", "reject", "rejected", "否", "不", "拒绝"];
-
 export function ask(draft: Draft, visit: Visit, { form, prompt, options, deferred }: QuestionTask): void {
 	const question: Question = { id: visit.path, node: visit.address, form, prompt: render(prompt, visit) };
 	if (options) question.options = options;
 	if (deferred) question.deferred = deferred;
 	draft.emit({ type: "question_asked", visit: visit.path, question });
-}
-
-export type Reading = { value: Json; comment?: string };
-
-/** What a reply means for this question, or `undefined` when it does not fit. A choice may add `: a comment`. */
-export function readAnswer(question: Pick<Question, "form" | "options">, reply: Json): Reading | undefined {
-	if (question.form === "input") return faultIn(reply) ? undefined : { value: reply };
-	if (typeof reply === "object") return undefined;
-	const text = String(reply);
-	const whole = choiceOf(question, text);
-	if (whole !== undefined) return { value: whole };
-	const [, head = "", comment] = /^([^:：]+)[:：]\s*(.*)$/s.exec(text.trim()) ?? [];
-	const value = choiceOf(question, head);
-	return value === undefined ? undefined : { value, comment: comment || undefined };
-}
-
-function choiceOf({ form, options = [] }: Pick<Question, "form" | "options">, text: string): Json | undefined {
-	const word = text.trim().toLowerCase();
-	if (form === "confirm") return YES.includes(word) || (NO.includes(word) ? false : undefined);
-	if (options.includes(text)) return text;
-	const alike = options.filter((option) => option.trim().toLowerCase() === word);
-	return alike.length === 1 ? alike[0] : undefined;
 }
 
 /** The question that an answer is for: the one that it names by id or by node, or the only one. */

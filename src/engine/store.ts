@@ -61,10 +61,7 @@ export class Store {
 			case "append":
 				return this.#appended(old, values);
 			case "concat":
-				return this.#appended(
-					old,
-					values.flatMap((value) => value),
-				);
+				return this.#appended(old, (values as unknown[]).flat() as Json[]);
 			case "merge":
 				return values.reduce((base: Json | undefined, value) => this.#merged(base, value), old);
 			case "sum":

@@ -37,15 +37,16 @@ export function isWithin(path: Path, ancestor: Path): boolean {
 	return ancestor.length <= path.length && ancestor.every((key, index) => key === path[index]);
 }
 
-/** Deep equality that ignores key order. A missing value equals nothing, not even `null`. */
+/** Deep equality that ignores key order and keys set to `undefined`. A missing value equals nothing, not even `null`. */
 export function equal(left: Json | undefined, right: Json | undefined): boolean {
 	if (left === right) return left !== undefined;
 	if (Array.isArray(left)) {
 		return Array.isArray(right) && left.length === right.length && left.every((item, i) => equal(item, right[i]));
 	}
 	if (!isObject(left) || !isObject(right)) return false;
-	const keys = Object.keys(left);
-	return keys.length === Object.keys(right).length && keys.every((key) => equal(left[key], member(right, key)));
+	for (const key in left) if (left[key] !== undefined && !equal(left[key], member(right, key))) return false;
+	for (const key in right) if (right[key] !== undefined && member(left, key) === undefined) return false;
+	return true;
 }
 
 /** Objects merge key by key; anything else in `over` replaces what is in `base`. Neither is changed. */

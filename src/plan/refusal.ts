@@ -3,12 +3,15 @@ export class Refusal extends Error {
 	readonly code: string;
 	/** Commands worth trying next, without the `graphlog` or `/graph` that the front end puts before them. */
 	readonly next: string[];
+	/** More for a program to read, beside the code and the message. */
+	readonly details: object | undefined;
 
-	constructor(code: string, message: string, next: string[] = []) {
+	constructor(code: string, message: string, next: string[] = [], details?: object) {
 		super(message);
 		this.name = "Refusal";
 		this.code = code;
 		this.next = next;
+		this.details = details;
 	}
 }
 

@@ -17,8 +17,8 @@ export type GraphState = {
 	/** Those from `head` on wait to start. */
 	queue: Visit[];
 	head: number;
-	/** How many of the step's visits hold a slot, wait for a person, or have failed. */
-	tally: { busy: number; asking: number; failed: number };
+	/** How many of the step's visits hold a slot, wait for a person, or have failed one way or the other. */
+	tally: { busy: number; asking: number; failed: number; absorbed: number };
 	/** By the join's index, once it has been fed. */
 	joins: Map<number, JoinState>;
 	/** Whether any branch was routed to an end. */
@@ -48,7 +48,7 @@ export function newGraphState(block: GraphBlock, input: Json | undefined): Graph
 		step: [],
 		queue: [],
 		head: 0,
-		tally: { busy: 0, asking: 0, failed: 0 },
+		tally: { busy: 0, asking: 0, failed: 0, absorbed: 0 },
 		joins: new Map(),
 		reachedEnd: false,
 		threads: new Map(),
@@ -98,6 +98,7 @@ export function clearStep(graph: GraphState): void {
 	graph.queue = [];
 	graph.head = 0;
 	graph.tally.failed = 0;
+	graph.tally.absorbed = 0;
 }
 
 export function feedJoin(graph: GraphState, index: number, source: string, visit: string): void {

@@ -1,0 +1,231 @@
+import type { Cause, Failure, Logged, RunEvent } from "../src/engine/events.ts";
+import { addressOf } from "../src/plan/walk.ts";
+import { fold, type Projection } from "./fold.ts";
+
+type EventOf<Type extends RunEvent["type"]> = Extract<RunEvent, { type: Type }>;
+
+export type VisitOutcome =
+	"queued" | "running" | "interrupted" | "retrying" | "waiting" | "succeeded" | "absorbed" | "failed" | "cancelled";
+
+/** A cause with the visits that it stands for: one, or all that a join consumed. */
+export type Lead = { via: Cause["via"]; from: Leg[]; by?: string };
+
+/** One visit on the route. */
+export type Leg = {
+	seq: number;
+	visit: string;
+	/** The node's address. */
+	node: string;
+	/** The path of the enclosing block's visit. */
+	parent: string;
+	isBlock: boolean;
+	outcome: VisitOutcome;
+	leads: Lead[];
+	attempts: number;
+	/** Time spent in attempts. Waiting for a slot, a retry or an answer is not in it. */
+	durationMs: number;
+	/** When the attempt under way began or went on. */
+	since: number | undefined;
+	/** Its retries, questions, provider errors and interruptions. */
+	incidents: Logged[];
+	failure: Failure | undefined;
+	choice: (EventOf<"route_chosen"> & { seq: number }) | undefined;
+	/** What became of its step. */
+	fate: "open" | "committed" | "discarded";
+};
+
+export type Route = {
+	/** Visits in the order in which they were scheduled, with what happened to the whole run in between. */
+	account: (Leg | Logged)[];
+	legs: Map<string, Leg>;
+	/** The uncommitted visits of each block, by the path of its visit. */
+	steps: Map<string, Leg[]>;
+	/** For each block and each of its joins: the unconsumed visits by source, and those consumed last. */
+	joins: Map<string, Map<number, JoinFeed>>;
+	/** Those with `since` set. */
+	working: Set<Leg>;
+	lastAt: number;
+	lastMover: string | undefined;
+};
+
+export type JoinFeed = { waiting: Map<string, Leg[]>; fired: Leg[] | undefined };
+
+/** Every visit, with what led to it and what befell it. */
+export const route: Projection<Route> = fold(
+	(): Route => ({
+		account: [],
+		legs: new Map(),
+		steps: new Map(),
+		joins: new Map(),
+		working: new Set(),
+		lastAt: 0,
+		lastMover: undefined,
+	}),
+	(view, logged) => {
+		const { event } = logged;
+		if ("block" in event) followBlock(view, event);
+		else if (event.type === "visit_scheduled") addLeg(view, logged.seq, event);
+		else if ("visit" in event) followVisit(view, view.legs.get(event.visit), logged);
+		else followRun(view, logged);
+		view.lastAt = logged.at;
+	},
+);
+
+function followRun(view: Route, logged: Logged): void {
+	const { event } = logged;
+	if (event.type === "goto_requested") view.lastMover = event.by;
+	if (event.type === "owner_lost") {
+		for (const leg of view.working) {
+			rest(view, leg, view.lastAt);
+			leg.incidents.push(logged);
+		}
+	}
+	if (!UNREMARKABLE.has(event.type)) view.account.push(logged);
+}
+
+const UNREMARKABLE: ReadonlySet<RunEvent["type"]> = new Set([
+	"run_yielded",
+	"run_continued",
+	"run_halting",
+	"run_waiting",
+	"answer_given",
+	"time_limit_reached",
+] as const);
+
+function followBlock(view: Route, event: Extract<RunEvent, { block: string }>): void {
+	switch (event.type) {
+		case "step_committed":
+			for (const leg of view.steps.get(event.block) ?? []) leg.fate = "committed";
+			view.steps.delete(event.block);
+			break;
+		case "step_discarded":
+			discard(view, event.block);
+			break;
+		case "join_fed": {
+			const { waiting } = feedOf(view, event);
+			waiting.set(event.source, [...(waiting.get(event.source) ?? []), view.legs.get(event.visit) as Leg]);
+			break;
+		}
+		case "join_fired": {
+			const feed = feedOf(view, event);
+			feed.fired = [...feed.waiting.values()].map((legs) => legs.shift() as Leg);
+			for (const [source, legs] of feed.waiting) if (legs.length === 0) feed.waiting.delete(source);
+			break;
+		}
+	}
+}
+
+function discard(view: Route, block: string): void {
+	for (const leg of view.steps.get(block) ?? []) {
+		leg.fate = "discarded";
+		discard(view, leg.visit);
+	}
+	view.steps.delete(block);
+	view.joins.delete(block);
+}
+
+function feedOf(view: Route, { block, join }: { block: string; join: number }): JoinFeed {
+	const feeds = view.joins.get(block) ?? new Map<number, JoinFeed>();
+	const feed = feeds.get(join) ?? { waiting: new Map(), fired: undefined };
+	view.joins.set(block, feeds.set(join, feed));
+	return feed;
+}
+
+function addLeg(view: Route, seq: number, { visit, node, parent = "", causes }: EventOf<"visit_scheduled">): void {
+	const leadOf = (cause: Cause): Lead => {
+		if (cause.via === "join")
+			return { via: "join", from: feedOf(view, { block: parent, join: cause.join }).fired ?? [] };
+		if ("from" in cause) return { via: cause.via, from: [view.legs.get(cause.from) as Leg] };
+		return { via: cause.via, from: [], by: cause.via === "goto" ? view.lastMover : undefined };
+	};
+	const leg: Leg = {
+		seq,
+		visit,
+		node: addressOf(view.legs.get(parent)?.node ?? "", node),
+		parent,
+		isBlock: false,
+		outcome: "queued",
+		leads: causes.map(leadOf),
+		attempts: 0,
+		durationMs: 0,
+		since: undefined,
+		incidents: [],
+		failure: undefined,
+		choice: undefined,
+		fate: "open",
+	};
+	view.legs.set(visit, leg);
+	view.account.push(leg);
+	const step = view.steps.get(parent);
+	if (step) step.push(leg);
+	else view.steps.set(parent, [leg]);
+}
+
+/** The root has no leg: it is the run. */
+function followVisit(view: Route, leg: Leg | undefined, logged: Logged): void {
+	if (!leg) return;
+	const { event, seq, at } = logged;
+	const become = (outcome: VisitOutcome): void => {
+		rest(view, leg, at);
+		leg.outcome = outcome;
+	};
+	switch (event.type) {
+		case "block_started":
+			leg.isBlock = true;
+			leg.outcome = "running";
+			break;
+		case "attempt_started":
+		case "attempt_resumed":
+			if (event.type === "attempt_started") leg.attempts = event.attempt;
+			else leg.incidents.push(logged);
+			leg.outcome = "running";
+			leg.since = at;
+			view.working.add(leg);
+			break;
+		case "message_recorded":
+			if (event.turn?.error !== undefined || (event.role === "note" && event.turn)) leg.incidents.push(logged);
+			break;
+		case "attempt_finished":
+			rest(view, leg, at);
+			break;
+		case "attempt_cancelled":
+			if (!event.failure) leg.incidents.push(logged);
+			break;
+		case "retry_scheduled":
+		case "question_asked":
+			become(event.type === "retry_scheduled" ? "retrying" : "waiting");
+			leg.incidents.push(logged);
+			break;
+		case "question_answered":
+			leg.incidents.push(logged);
+			break;
+		case "visit_succeeded":
+			become("succeeded");
+			break;
+		case "visit_failed":
+			become(event.absorbed ? "absorbed" : "failed");
+			leg.failure = event.failure;
+			leg.incidents.push(logged);
+			break;
+		case "visit_cancelled":
+			become("cancelled");
+			break;
+		case "visit_reopened":
+			become(leg.isBlock ? "running" : "queued");
+			leg.failure = undefined;
+			leg.incidents.push(logged);
+			break;
+		case "route_chosen":
+			leg.choice = { ...event, seq };
+			break;
+	}
+}
+
+/** Stops the clock of the attempt under way, if there is one. */
+function rest(view: Route, leg: Leg, at: number): void {
+	if (leg.since === undefined) return;
+	leg.durationMs += Math.max(0, at - leg.since);
+	leg.since = undefined;
+	leg.outcome = "interrupted";
+	view.working.delete(leg);
+}

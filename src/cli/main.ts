@@ -1,0 +1,47 @@
+import type { Front } from "../commands/command.ts";
+import { executeLine } from "../commands/execute.ts";
+
+/** Runs one command line and ends the process with its exit code. */
+export async function main(words: string[]): Promise<never> {
+	const { stdin, stdout, stderr } = process;
+	const quit = new AbortController();
+	let ownsRun = false;
+	const onSignal = (): void => {
+		// A second signal does not wait for tools to end. The log is safe either way.
+		if (!ownsRun || quit.signal.aborted) process.exit(ownsRun ? 3 : 130);
+		stderr.write("\nSuspending the run…\n");
+		quit.abort();
+	};
+	for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, onSignal);
+	// A reader that has gone, as `head` does, must not take a run down with it.
+	stderr.on("error", () => {});
+	stdout.on("error", () => quit.abort());
+
+	const front: Front = {
+		prefix: "graphlog",
+		by: `${process.env.USER ?? "a person"} in a shell`,
+		driver: "person",
+		cwd: process.cwd(),
+		columns: stdout.columns || 100,
+		progress: (text) => void stderr.write(`${text}\n`),
+		print: (text) => write(stdout, text),
+		readStdin: async () => (await import("node:stream/consumers")).text(stdin),
+		signal: quit.signal,
+		started: () => {
+			ownsRun = true;
+		},
+	};
+	if (stderr.isTTY && stdin.isTTY) {
+		front.confirm = async (question) => (await import("./terminal.ts")).confirm(question);
+		front.ask = async (question, signal) => (await import("./terminal.ts")).ask(question, signal);
+	}
+	const { text, exitCode, refused } = await executeLine(words, front);
+	if (text) await write(refused && !words.includes("--json") ? stderr : stdout, text);
+	await new Promise((flushed) => stderr.write("", flushed));
+	// A provider's idle connections, or an extension's timers, would otherwise keep the process alive.
+	process.exit(exitCode);
+}
+
+function write(stream: NodeJS.WriteStream, text: string): Promise<void> {
+	return new Promise((written) => stream.write(`${text}\n`, () => written()));
+}

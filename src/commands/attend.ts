@@ -1,0 +1,35 @@
+import type { Owner } from "../runtime/owner.ts";
+import type { ExitCode, Front, Outcome, Report } from "./command.ts";
+import { outcomeText } from "./text/outcome.ts";
+
+/** Stays with a run that this process owns until it comes to rest, suspending it if the front end is told to quit. */
+export async function attend(owner: Owner, front: Front): Promise<Outcome> {
+	const suspend = (): void => {
+		// A run that has already let go needs no suspending.
+		owner.submit({ type: "pause_requested", by: front.by, now: true }).catch(() => {});
+	};
+	front.signal.addEventListener("abort", suspend);
+	if (front.signal.aborted) suspend();
+	front.started?.(owner.state.launch.runId);
+	const outcome = await owner.done;
+	front.signal.removeEventListener("abort", suspend);
+	return outcome;
+}
+
+const EXIT_CODES: Record<Outcome["status"], ExitCode> = {
+	completed: 0,
+	running: 0,
+	failed: 1,
+	stopped: 1,
+	waiting: 3,
+	suspended: 3,
+};
+
+export function outcomeReport(outcome: Outcome, front: Front, strict: boolean | undefined): Report {
+	const isMarred = strict && outcome.status === "completed" && outcome.absorbed.length > 0;
+	return {
+		data: outcome,
+		text: () => outcomeText(outcome, front.prefix),
+		exitCode: isMarred ? 1 : EXIT_CODES[outcome.status],
+	};
+}

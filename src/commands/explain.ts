@@ -1,0 +1,107 @@
+import type { Outcome } from "../../projections/outcome.ts";
+import { type Leg, type Route, route } from "../../projections/route.ts";
+import { type Spending, usage } from "../../projections/usage.ts";
+import { noUsage } from "../engine/state.ts";
+import { didYouMean } from "../plan/nearest.ts";
+import type { Plan } from "../plan/plan.ts";
+import { Refusal } from "../plan/refusal.ts";
+import { plural } from "../plan/text.ts";
+import { nodesOf } from "../plan/walk.ts";
+import type { Front, Report } from "./command.ts";
+import { locate } from "./locate.ts";
+import { survey } from "./survey.ts";
+import { absenceText, joinText } from "./text/absence.ts";
+import { accountText, incidentText } from "./text/account.ts";
+import { columns, indent, listed } from "./text/layout.ts";
+import { nextSteps, statusLine } from "./text/outcome.ts";
+import { causeLines } from "./text/reasons.ts";
+import { spending } from "./text/units.ts";
+
+type Evidence = { plan: Plan; route: Route; usage: Spending; outcome: Outcome };
+
+export async function explain(args: { run: string; node?: string; json?: boolean }, front: Front): Promise<Report> {
+	const views = await survey(await locate(args.run, front), { route, usage });
+	const evidence: Evidence = { ...views, plan: views.state.launch.plan };
+	if (views.outcome.ownerLost) for (const leg of views.route.working) leg.outcome = "interrupted";
+	const { legs, text, why } = args.node === undefined ? explainRun(evidence, front) : explainNode(args.node, evidence);
+	const { runId, graph, status, failure, absorbed, scripted } = views.outcome;
+	const entries = args.json ? legs.filter((leg) => !leg.isBlock).map((leg) => entryOf(leg, views.usage)) : [];
+	return {
+		data: { runId, graph, status, failure, absorbed, scripted, usage: views.usage.total, route: entries, why },
+		text,
+	};
+}
+
+/** `why` is what the visits do not say: why a node never ran, or which joins were left waiting. */
+type Explanation = { legs: Leg[]; why: string[]; text: () => string };
+
+function explainRun({ plan, route, usage, outcome }: Evidence, { prefix }: Front): Explanation {
+	const legs = [...route.legs.values()];
+	const placed = nodesOf(plan);
+	const nodes = new Map(placed.map(({ address, node }) => [address, node]));
+	const why = [...route.joins].flatMap(([block, feeds]) => {
+		const body = nodes.get(route.legs.get(block)?.node ?? "")?.body;
+		const starved = [...feeds].filter(([, feed]) => feed.waiting.size > 0);
+		return body?.kind === "graph" && outcome.status !== "running"
+			? starved.map(([index, feed]) => joinText(body, index, feed))
+			: [];
+	});
+	const text = (): string => {
+		const ran = new Set(legs.map((leg) => leg.node));
+		const idle = placed.map(({ address }) => address).filter((address) => address && !ran.has(address));
+		const isOver = outcome.status === "completed" || outcome.status === "failed";
+		const notes = [...why];
+		if (idle.length > 0) {
+			const hint = `For the reason: ${prefix} explain ${outcome.runId} ${idle.length > 1 ? "<node>" : idle[0]}`;
+			notes.push(`${isOver ? "Never ran" : "Not run so far"}: ${listed(idle, 8)}. ${hint}`);
+		}
+		const models =
+			usage.byModel.size > 1 ? columns([...usage.byModel].map(([model, sum]) => [model, spending(sum)])) : [];
+		const next = nextSteps(outcome, prefix).filter((line) => !line.startsWith("Why:"));
+		const sections = [[accountText(route.account, usage)], notes, models, [statusLine(outcome), ...next]];
+		return sections.flatMap((lines) => (lines.length > 0 ? [lines.join("\n")] : [])).join("\n\n");
+	};
+	return { legs, why, text };
+}
+
+function explainNode(name: string, { plan, route, usage, outcome }: Evidence): Explanation {
+	const addresses = nodesOf(plan).flatMap(({ address }) => address || []);
+	const legs = [...route.legs.values()].filter((leg) => leg.node === name || leg.visit === name);
+	if (legs.length === 0 && !addresses.includes(name)) {
+		throw new Refusal("UNKNOWN_NODE", `${plan.name} has no node or visit "${name}".${didYouMean(name, addresses)}`);
+	}
+	const started = legs.filter((leg) => leg.attempts > 0 || leg.isBlock).length;
+	const why =
+		legs.length === 0 ? absenceText(name, plan, route, outcome) : started === 0 ? [heldBack(legs, outcome)] : [];
+	const head =
+		started > 0 ? `${name} ran ${started === 1 ? "once" : plural(started, "time")}.` : `${name} did not run.`;
+	const text = (): string =>
+		[[head, ...why.map((line) => indent(line))].join("\n"), accountText(legs, usage), statusLine(outcome)]
+			.filter(Boolean)
+			.join("\n\n");
+	return { legs, why, text };
+}
+
+function heldBack(legs: Leg[], { status, failure }: Outcome): string {
+	if (legs.at(-1)?.outcome === "cancelled") return "It was scheduled, and a goto cancelled it before it started.";
+	if (failure) return `It was scheduled, and the run failed first. ${failure.code}: ${failure.message}`;
+	return `It is scheduled, and the run is ${status}.`;
+}
+
+function entryOf(leg: Leg, { byVisit }: Spending): object {
+	const { seq, visit, node, outcome, attempts, durationMs, failure, choice, incidents } = leg;
+	return {
+		seq,
+		visit,
+		node,
+		outcome,
+		cause: causeLines(leg).join("; "),
+		leads: leg.leads.map(({ via, from, by }) => ({ via, from: from.map((source) => source.visit), by })),
+		attempts,
+		durationMs,
+		usage: byVisit.get(visit) ?? noUsage(),
+		failure,
+		choice: choice && { seq: choice.seq, case: choice.case, to: choice.to, tests: choice.tests },
+		incidents: incidents.map((each, index) => ({ seq: each.seq, text: incidentText(each, incidents[index - 1]) })),
+	};
+}

@@ -1,0 +1,48 @@
+import { readFileSync } from "node:fs";
+import { resolve } from "node:path";
+import { isObject, type Json, type JsonObject } from "../plan/json.ts";
+import { messageOf, Refusal } from "../plan/refusal.ts";
+import type { Front } from "./command.ts";
+
+const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
+
+export function parseDuration(text: string | undefined): number | undefined {
+	if (text === undefined) return undefined;
+	const [, amount, unit = ""] = /^(\d+(?:\.\d+)?)(ms|s|m|h)$/.exec(text.trim()) ?? [];
+	const ms = Math.round(Number(amount) * (UNIT_MS[unit] ?? 0));
+	if (ms >= 1) return ms;
+	throw new Refusal("USAGE", `"${text}" is not a duration. Give a number and a unit, such as 500ms, 90s, 20m or 2h.`);
+}
+
+export function parseLimits(pairs: string[] | undefined): Record<string, number> | undefined {
+	const entries = pairs?.map((pair): [string, number] => {
+		const [, name, value] = /^(.+)=\s*(\d+\.?\d*|\.\d+)$/.exec(pair.trim()) ?? [];
+		if (name === undefined)
+			throw new Refusal("USAGE", `--limit takes name=number, such as maxCostUsd=2, not "${pair}".`);
+		return [name.trim(), Number(value)];
+	});
+	return entries && Object.fromEntries(entries);
+}
+
+export function readSource(file: string, { cwd }: Front): { path: string; text: string } {
+	const path = resolve(cwd, file);
+	try {
+		return { path, text: readFileSync(path, "utf8") };
+	} catch (error) {
+		throw new Refusal("UNREADABLE_FILE", `${file} cannot be read: ${messageOf(error)}`);
+	}
+}
+
+/** The run's input: the object of `--input`, with any text as its `task`. */
+export async function readInput({ input, text }: { input?: string; text?: string }, front: Front): Promise<JsonObject> {
+	const given = input === undefined ? {} : await parseInput(await inputSource(input, front));
+	return text === undefined ? given : { ...given, task: text };
+}
+
+async function inputSource(input: string, front: Front): Promise<{ path: string; text: string }> {
+	// A model's arguments are data, and never name a file to read.
+	if (front.driver === "person" && input.startsWith("@")) return readSource(input.slice(1), front);
+	if (front.driver === "model" || input !== "-") return { path: "input", text: input };
+	if (!front.readStdin) throw new Refusal("USAGE", "There is no standard input here. Use --input @file.");
+	return { path: "stdin", text: await front.readStdin() };
+}

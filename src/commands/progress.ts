@@ -1,0 +1,30 @@
+import type { LogRecord } from "../engine/events.ts";
+import { addTurn } from "../engine/evolve.ts";
+import { noUsage, type Usage } from "../engine/state.ts";
+import { incidentText } from "./text/account.ts";
+import { facts } from "./text/layout.ts";
+import { duration, spending } from "./text/units.ts";
+
+/** Says when each agent starts and ends, and whatever goes wrong. The other nodes take no time worth a line. */
+export function narrator(say: (line: string) => void): (record: LogRecord) => void {
+	const working = new Map<string, { since: number; usage: Usage }>();
+	return ({ seq, at, events }) => {
+		for (const event of events) {
+			if (!("visit" in event) || event.visit === "") continue;
+			const { visit } = event;
+			const work = working.get(visit);
+			if (event.type === "attempt_resumed" || (event.type === "attempt_started" && (event.body || event.continues))) {
+				if (!work) working.set(visit, { since: at, usage: noUsage() });
+				say(`▸ ${visit}${event.type === "attempt_started" && event.body ? "" : " goes on"}`);
+			} else if (event.type === "message_recorded" && event.turn && work) {
+				addTurn(work.usage, event.turn);
+				if (event.turn.error !== undefined) say(`↻ ${visit}: ${incidentText({ seq, at, event })}`);
+			} else if (event.type === "visit_succeeded" && work) {
+				say(`✓ ${visit}  ${facts(duration(at - work.since), spending(work.usage))}`);
+				working.delete(visit);
+			} else if (event.type === "retry_scheduled" || event.type === "visit_failed") {
+				say(`${event.type === "visit_failed" ? "✗" : "↻"} ${visit}: ${incidentText({ seq, at, event })}`);
+			}
+		}
+	};
+}

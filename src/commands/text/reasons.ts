@@ -1,0 +1,73 @@
+import type { Lead, Leg } from "../../../projections/route.ts";
+import type { Test } from "../../engine/events.ts";
+import type { Comparison } from "../../plan/expr.ts";
+import type { Target } from "../../plan/plan.ts";
+import { listed, oneLine } from "./layout.ts";
+
+type Choice = NonNullable<Leg["choice"]>;
+
+/** What each comparison asks for, plainly and under a `not`. */
+const WANTS: Record<Comparison, [string, string]> = {
+	exists: ["it to exist", "it to be missing"],
+	truthy: ["it to be truthy", "it not to be truthy"],
+	eq: ["", "anything but"],
+	ne: ["anything but", ""],
+	gt: ["more than", "not more than"],
+	gte: ["at least", "not at least"],
+	lt: ["less than", "not less than"],
+	lte: ["at most", "not at most"],
+	includes: ["it to include", "it not to include"],
+	matches: ["it to match", "it not to match"],
+};
+
+export function wanted({ op, wanted: operand, negated }: Pick<Test, "op" | "wanted" | "negated">): string {
+	const shown = operand === undefined ? "" : oneLine(JSON.stringify(operand), 60);
+	return `${WANTS[op]?.[negated ? 1 : 0] ?? op} ${shown}`.trim();
+}
+
+function finding({ path, was, clipped }: Test): string {
+	return `${path} was ${clipped ?? (was === undefined ? "missing" : JSON.stringify(was))}`;
+}
+
+/** As in "review.approved was false; case 1 wanted true". Lost cases come first, since they are why the winner won. */
+export function choiceReason({ case: taken, tests }: Choice): string {
+	const cases = [...Map.groupBy(tests, (test) => test.case)].map(([index, settling]) => {
+		const found = [...new Set(settling.map(finding))].join(" and ");
+		const wants = settling.map(wanted);
+		if (index !== taken) return `${found}; case ${index + 1} wanted ${wants.join(" or ")}`;
+		const isPlain = settling.every(({ op, negated }) => op === "eq" && !negated);
+		return `${found}, so case ${index + 1} held${isPlain ? "" : ` (${wants.join(" and ")})`}`;
+	});
+	if (cases.length > 0) return cases.join(". ");
+	return taken === undefined ? "no case held" : `case ${taken + 1} held`;
+}
+
+export function targetsText(targets: Target[]): string {
+	return listed(targets.map((target) => (typeof target === "string" ? target : "end"))) || "end";
+}
+
+function leadText({ via, from, by }: Lead, to: string): string {
+	const [source] = from as [Leg];
+	switch (via) {
+		case "entry":
+			return "an entry of the graph";
+		case "goto":
+			return `moved here by ${by}`;
+		case "edge":
+			return `${source.node} → ${to}${source.outcome === "absorbed" ? `: ${source.node} failed, and its onError goes on` : ""}`;
+		case "route":
+			return `${source.node} → ${to}: ${choiceReason(source.choice as Choice)}`;
+		case "error":
+			return `${source.node} → ${to}: ${source.node} failed with ${source.failure?.code}, and its onError leads here`;
+		case "join": {
+			const sources = from.map((leg) => leg.visit);
+			return `join → ${to}: ${listed(sources)} had ${sources.length === 2 ? "both" : "all"} ended`;
+		}
+	}
+}
+
+/** Why the visit was scheduled: a line for each thing that led to it. */
+export function causeLines({ leads, node }: Leg): string[] {
+	const lines = leads.slice(0, 5).map((lead) => leadText(lead, node));
+	return leads.length > 5 ? [...lines, `and ${leads.length - 5} more ways`] : lines;
+}

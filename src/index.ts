@@ -1,0 +1,16 @@
+export type { Projection } from "../projections/fold.ts";
+export * as projections from "../projections/index.ts";
+export type { Outcome } from "../projections/outcome.ts";
+export { project } from "../projections/project.ts";
+export type { Answer, Failure, Logged, Question, RunEvent } from "./engine/events.ts";
+export type { Attempt } from "./executors/attempt.ts";
+export type { TaskFunction } from "./executors/function.ts";
+export type { DriveOptions, Run, StartOptions } from "./library.ts";
+export { events, goTo, pause, replay, resume, run, start, status, stop } from "./library.ts";
+export type { Expr } from "./plan/expr.ts";
+export { apply, literal, outputAt, stateAt } from "./plan/expr.ts";
+export type { Json } from "./plan/json.ts";
+export type { GraphBlock, Limit, Node, Plan } from "./plan/plan.ts";
+export { END } from "./plan/plan.ts";
+export { Refusal } from "./plan/refusal.ts";
+export type { Task } from "./plan/task.ts";

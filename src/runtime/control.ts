@@ -1,0 +1,102 @@
+import { renameSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { type Outcome, outcomeOf } from "../../projections/outcome.ts";
+import { decide } from "../engine/decide.ts";
+import type { Fact } from "../engine/events.ts";
+import type { RunState } from "../engine/state.ts";
+import type { EventLog } from "../log/event-log.ts";
+import { Refusal } from "../plan/refusal.ts";
+import { type Host, own } from "./launch.ts";
+import type { Owner } from "./owner.ts";
+import type { OperatorFact } from "./protocol.ts";
+import { askOwner, describeOwner, hasCode, type Live, reach } from "./reach.ts";
+import { recover } from "./recover.ts";
+import { type RunPlace, runsDir } from "./runs.ts";
+import { dropSummary, refreshSummary, summaryOf } from "./summary.ts";
+
+export type Resumption = Omit<Extract<Fact, { type: "run_resumed" }>, "type" | "by">;
+
+/** Takes the run over and goes on with it. If it has a live owner, an answer is handed to that, and gives an outcome. */
+export async function resumeRun(place: RunPlace, resumption: Resumption, host: Host): Promise<Owner | Outcome> {
+	const { answer, limits } = resumption;
+	for (;;) {
+		const found = await reach(place, host.durability);
+		if ("log" in found) return takeOver(place, found.log, { type: "run_resumed", by: host.by, ...resumption }, host);
+		if (!answer || limits) throw ownedElsewhere(place, found);
+		const fact: OperatorFact = { type: "answer_given", by: host.by, answer };
+		const outcome = await askOwner(found.owner, { op: "submit", runId: place.runId, fact });
+		if (outcome) return outcome;
+	}
+}
+
+async function takeOver(place: RunPlace, log: EventLog, fact: Fact, host: Host): Promise<Owner> {
+	try {
+		const state = await adopt(place, log);
+		const { record } = decide(state, fact, Date.now());
+		return await own(place, { ...host, dir: place.dir, state }, async () => log, record);
+	} catch (error) {
+		await log.close();
+		throw error;
+	}
+}
+
+/** The state of a run that nobody owns, with the death of its last owner on record. */
+async function adopt(place: RunPlace, log: EventLog): Promise<RunState> {
+	const state = await recover(place, () => log.read());
+	await amend(place, log, state, { type: "owner_lost" });
+	return state;
+}
+
+/** Stores a fact that starts no effect. */
+async function amend({ dir }: RunPlace, log: EventLog, state: RunState, fact: Fact): Promise<void> {
+	const { record } = decide(state, fact, Date.now());
+	if (record.events.length === 0) return;
+	dropSummary(dir);
+	await log.append(record);
+	refreshSummary(dir, summaryOf(state.launch, outcomeOf(state)));
+}
+
+/** Pauses, stops or moves a run from any process. */
+export async function operate(
+	place: RunPlace,
+	fact: Exclude<OperatorFact, { type: "answer_given" }>,
+): Promise<Outcome> {
+	for (;;) {
+		const found = await reach(place);
+		if ("log" in found) {
+			try {
+				const state = await adopt(place, found.log);
+				await amend(place, found.log, state, fact.type === "goto_requested" ? { ...fact, hold: true } : fact);
+				return outcomeOf(state);
+			} finally {
+				await found.log.close();
+			}
+		}
+		const outcome = await askOwner(found.owner, { op: "submit", runId: place.runId, fact });
+		if (outcome) return outcome;
+	}
+}
+
+/** A run whose log is damaged can be deleted; a live one cannot. */
+export async function deleteRun(place: RunPlace): Promise<void> {
+	const found = await reach(place).catch((error: unknown) => {
+		if (hasCode(error, "LOG_DAMAGED") || hasCode(error, "LOG_MISSING")) return undefined;
+		throw error;
+	});
+	if (found && "owner" in found) throw ownedElsewhere(place, found);
+	// Moved aside while the log is still held, so that nobody takes over, or lists, half a run.
+	const doomed = join(runsDir(place.home), `.deleted-${place.runId}`);
+	try {
+		renameSync(place.dir, doomed);
+	} finally {
+		await found?.log.close().catch(() => {});
+	}
+	rmSync(doomed, { recursive: true, force: true });
+}
+
+export function ownedElsewhere({ runId }: RunPlace, { owner }: Pick<Live, "owner">): Refusal {
+	return new Refusal("RUN_OWNED", `Run ${runId} is live: ${describeOwner(owner)} owns it.`, [
+		`events ${runId} --follow`,
+		`stop ${runId}`,
+	]);
+}

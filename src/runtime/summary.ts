@@ -1,0 +1,61 @@
+import { readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Outcome } from "../../projections/outcome.ts";
+import type { RunStarted } from "../engine/events.ts";
+import { isObject, type Json } from "../plan/json.ts";
+import { cutToBytes } from "../plan/text.ts";
+
+/** Where the process that owns a run can be reached. */
+export type OwnerAddress = { pid: number; by: string; address: string };
+
+/**
+ * What `status` and `runs` read instead of the log. It is only a cache: one that is missing, unreadable or of another
+ * version is rebuilt from the log, and so is one whose owner does not answer. Only the holder of the log writes it.
+ */
+export type Summary = { version: number; project: string; input: string; outcome: Outcome; owner?: OwnerAddress };
+
+const VERSION = 1;
+const INPUT_BYTES = 200;
+
+export function summaryOf(launch: RunStarted, outcome: Outcome, owner?: OwnerAddress): Summary {
+	const { input, project } = launch;
+	const text = isObject(input) && typeof input.task === "string" ? input.task : JSON.stringify(input);
+	return { version: VERSION, project, input: cutToBytes(text, INPUT_BYTES), outcome, owner };
+}
+
+/** The result has a file of its own, so that listing runs never reads one. */
+export function writeSummary(dir: string, summary: Summary): void {
+	const { result, ...outcome } = summary.outcome;
+	if (outcome.status === "completed") writeFileSync(join(dir, "result.json"), JSON.stringify({ result }), PRIVATE);
+	const draft = join(dir, "summary.tmp");
+	writeFileSync(draft, JSON.stringify({ ...summary, outcome }), PRIVATE);
+	renameSync(draft, join(dir, "summary.json"));
+}
+
+/** For a run at rest. If this fails, the file is absent or names an owner that is gone, so the next reader rebuilds it. */
+export function refreshSummary(dir: string, summary: Summary): void {
+	try {
+		writeSummary(dir, summary);
+	} catch {}
+}
+
+/** Before a change to the log by someone who does not announce themselves as its owner. */
+export function dropSummary(dir: string): void {
+	rmSync(join(dir, "summary.json"), { force: true });
+}
+
+const PRIVATE = { mode: 0o600 };
+
+export function readSummary(dir: string, { withResult = false } = {}): Summary | undefined {
+	try {
+		const summary: Summary = JSON.parse(readFileSync(join(dir, "summary.json"), "utf8"));
+		if (summary.version !== VERSION) return undefined;
+		if (withResult && summary.outcome.status === "completed") {
+			const stored: { result?: Json } = JSON.parse(readFileSync(join(dir, "result.json"), "utf8"));
+			summary.outcome.result = stored.result;
+		}
+		return summary;
+	} catch {
+		return undefined;
+	}
+}
