@@ -1,0 +1,17 @@
+import type { Api, Model } from "@earendil-works/pi-ai";
+import type { ModelRegistry } from "@earendil-works/pi-coding-agent";
+import type { Thinking } from "../../plan/task.ts";
+
+/** Where agents are being run from. All but `projectTrusted` are given only inside Pi. */
+export type PiHost = {
+	/** Whether the settings, extensions, skills and templates under the run's `.pi/` may be used. */
+	projectTrusted: boolean;
+	/** `ctx.modelRegistry`. It is read at each attempt, because Pi retires it when it replaces the session. */
+	readonly modelRegistry?: ModelRegistry;
+	/** `ctx.model` */
+	model?: Model<Api>;
+	/** `pi.getThinkingLevel()` */
+	thinking?: Thinking;
+	/** `pi.getActiveTools()` */
+	tools?: string[];
+};
