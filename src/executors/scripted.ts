@@ -20,7 +20,7 @@ export function scriptedAnswer(
 	script: Script,
 	{ visit, node, attempt, ordinal }: Pick<Attempt, "visit" | "node" | "attempt" | "ordinal">,
 ): Json | undefined {
-	const own = visit === node ? undefined : member(script, visit);
+	const own = member(script, visit);
 	const [answer, count] = own === undefined ? [member(script, node), ordinal] : [own, attempt];
 	return Array.isArray(answer) ? answer[count - 1] : answer;
 }

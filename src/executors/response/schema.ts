@@ -44,10 +44,7 @@ function explaining(validate: ValidateFunction): Check {
 }
 
 function describe({ instancePath, keyword, params, message }: ErrorObject): string {
-	const path = instancePath
-		.split("/")
-		.slice(1)
-		.map((key) => key.replaceAll("~1", "/").replaceAll("~0", "~"));
+	const path = pointerPath(instancePath);
 	const field = (...more: string[]): string =>
 		path.length + more.length === 0 ? "the value" : `"${[...path, ...more].join(".")}"`;
 	switch (keyword) {
@@ -63,4 +60,10 @@ function describe({ instancePath, keyword, params, message }: ErrorObject): stri
 		default:
 			return `${field()} ${message}`;
 	}
+}
+
+/** The keys that a JSON pointer names. */
+export function pointerPath(pointer: string): string[] {
+	const [, ...keys] = pointer.split("/");
+	return keys.map((key) => key.replaceAll("~1", "/").replaceAll("~0", "~"));
 }

@@ -1,0 +1,108 @@
+import type { AgentSession } from "@earendil-works/pi-coding-agent";
+import { evaluate } from "../../engine/evaluate.ts";
+import type { AgentSetup, AttemptResult } from "../../engine/events.ts";
+import { READ_ONLY_TOOLS } from "../../plan/task.ts";
+import { asText } from "../../plan/text.ts";
+import type { AgentAttempt } from "../attempt.ts";
+import { endLeftovers } from "../process-group.ts";
+import { resultOf, retryable } from "../response/reply.ts";
+import { isReply } from "./entries.ts";
+import { installGates } from "./gates.ts";
+import { closeCalls, leftoversOf, openCalls } from "./open-calls.ts";
+import { closeSession, openSession, startExtensions } from "./session.ts";
+import { type Judge, judgeFor, spokenIn } from "./standing.ts";
+import { groupedBash } from "./tools/bash.ts";
+import { submitTool } from "./tools/submit.ts";
+import { RESUME, Transcript } from "./transcript.ts";
+import type { Workspace } from "./workspace.ts";
+
+/** Takes an attempt from wherever its recorded messages end to its result. A new attempt is one with none. */
+export async function converse(attempt: AgentAttempt, workspace: Workspace): Promise<AttemptResult> {
+	const { response } = attempt.task;
+	const transcript = new Transcript(attempt, workspace.cwdOf(attempt.task));
+	const judge = await judgeFor(response);
+	const hasResult = (): boolean => judge(transcript.entries).is === "ended" && openCalls(transcript).length === 0;
+	await Promise.all(leftoversOf(transcript, attempt.runId).map(endLeftovers));
+	if (!hasResult() && !transcript.signal.aborted) {
+		await inSession({ attempt, transcript, judge }, workspace).finally(() => transcript.close());
+	}
+	if (transcript.signal.aborted && !hasResult()) return { interrupted: true };
+	const standing = judge(transcript.entries, true);
+	if (standing.is === "ended") return resultOf(standing.reading, attempt, () => spokenIn(transcript.entries, response));
+	if ("failure" in standing) return { failure: standing.failure };
+	return retryable("AGENT_FAILED", "An extension took the prompt, and the model never got it.");
+}
+
+type Conversation = { attempt: AgentAttempt; transcript: Transcript; judge: Judge };
+
+async function inSession(conversation: Conversation, workspace: Workspace): Promise<void> {
+	const { attempt, transcript, judge } = conversation;
+	const { task, runId } = attempt;
+	const { model, thinking, tools } = attempt.setup as AgentSetup;
+	const submit = task.response.as === "schema" ? await submitTool(task.response) : undefined;
+	const session = await openSession(workspace, task, {
+		model: await workspace.models.get(model),
+		thinking,
+		tools: submit ? [...tools, submit.name] : tools,
+		system: attempt.prompt.system,
+		manager: transcript.manager,
+		submit,
+		bash: groupedBash(workspace.cwdOf(task), workspace.settings, (group) => {
+			transcript.note({ type: "process_group", runId, group });
+			return transcript.stored();
+		}),
+	});
+	const abort = (): void => void session.abort();
+	transcript.signal.addEventListener("abort", abort);
+	try {
+		installGates(session, transcript, {
+			ended: () => judge(transcript.entries).is === "ended",
+			repeatable: (tool) => READ_ONLY_TOOLS.includes(tool) || tool === submit?.name,
+		});
+		await startExtensions(session);
+		await closeCalls(session, transcript);
+		if (!transcript.signal.aborted) await talk(session, conversation);
+	} finally {
+		transcript.signal.removeEventListener("abort", abort);
+		await closeSession(session);
+	}
+}
+
+async function talk(session: AgentSession, { attempt, transcript, judge }: Conversation): Promise<void> {
+	const say = async (text: string, expandPromptTemplates = false): Promise<void> => {
+		await session.prompt(text, { expandPromptTemplates, source: "extension" });
+		await session.waitForIdle();
+	};
+	const standing = judge(transcript.entries);
+	if (standing.is === "ended") return;
+	if (standing.is === "unasked") await say(attempt.prompt.prompt, asksForExpansion(attempt, session));
+	else if ("say" in standing && standing.say) await say(standing.say);
+	else await goOn(session);
+	// The judge counts the reminders that were recorded. This bound is for one that an extension swallows.
+	const { response } = attempt.task;
+	for (let left = response.as === "schema" ? response.reminders : 0; left > 0 && !transcript.signal.aborted; left--) {
+		const next = judge(transcript.entries, true);
+		if (next.is !== "idle") return;
+		await say(next.say);
+	}
+}
+
+async function goOn(session: AgentSession): Promise<void> {
+	const { messages, tools } = session.agent.state;
+	const message = messages.findLast(isReply);
+	// Between two turns Pi compacts if the tools' results have filled the context. A new run would skip that check.
+	if (message && messages.at(-1)?.role === "toolResult") {
+		const turn = { message, toolResults: [], newMessages: [], context: { messages, tools } };
+		await session.agent.prepareNextTurnWithContext?.(turn);
+	}
+	await session.sendCustomMessage({ customType: RESUME, content: [], display: false }, { triggerTurn: true });
+	await session.waitForIdle();
+}
+
+/** A leading `/name` is expanded only where the graph's own text spells it, and never runs an extension's command. */
+function asksForExpansion({ task, prompt }: AgentAttempt, session: AgentSession): boolean {
+	const nameIn = (text: string): string | undefined => /^\/(\S+)/.exec(text)?.[1];
+	const name = nameIn(prompt.prompt);
+	if (name === undefined || session.extensionRunner.getCommand(name)) return false;
+	return name === nameIn(asText(evaluate(task.prompt, () => "\0")));
+}

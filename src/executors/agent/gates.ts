@@ -1,0 +1,76 @@
+import { createHash } from "node:crypto";
+import type { StreamFn } from "@earendil-works/pi-agent-core";
+import { createAssistantMessageEventStream } from "@earendil-works/pi-ai";
+import type { AgentSession } from "@earendil-works/pi-coding-agent";
+import { textOf } from "./entries.ts";
+import { RESUME, type Transcript } from "./transcript.ts";
+
+/** Pi reads an error's words to decide whether to retry, so these never vary. */
+const WITHHELD = "The run withheld this request.";
+
+export type Rules = {
+	/** Whether the attempt already has its result. */
+	ended(): boolean;
+	/** Whether a call of the tool can simply be made again. */
+	repeatable(tool: string): boolean;
+};
+
+/** Puts the log ahead of everything that the session does: no request and no tool starts before its past is stored. */
+export function installGates(session: AgentSession, transcript: Transcript, rules: Rules): void {
+	const { agent } = session;
+	// In parallel, Pi hands over no result until the slowest call has ended.
+	agent.toolExecution = "sequential";
+	agent.subscribe(({ type }) => (type === "message_end" ? transcript.catchUp() : undefined));
+	session.subscribe(({ type }) => (type === "compaction_end" ? transcript.catchUp() : undefined));
+
+	const { transformContext, beforeToolCall, streamFunction } = agent;
+	agent.transformContext = async (messages, signal) => {
+		const real = messages.filter((message) => message.role !== "custom" || message.customType !== RESUME);
+		return transformContext ? transformContext(real, signal) : real;
+	};
+
+	agent.beforeToolCall = async (context, signal) => {
+		const verdict = await beforeToolCall?.(context, signal);
+		const { id: call, name: tool } = context.toolCall;
+		if (verdict?.block) return verdict;
+		if (!rules.repeatable(tool) && !transcript.signal.aborted) transcript.note({ type: "call_started", call, tool });
+		await transcript.stored();
+		return transcript.signal.aborted ? { block: true } : verdict;
+	};
+
+	// Pi would go on to compact a conversation that has ended. A thread's next prompt does that, if it comes.
+	const admit = async (): Promise<void> => {
+		transcript.catchUp();
+		const ended = rules.ended();
+		if (!ended) await transcript.requestTurn();
+		if (ended || transcript.signal.aborted) throw new Error(WITHHELD);
+	};
+	const summarize = summarizer(streamFunction, transcript, admit);
+	agent.streamFunction = async (model, context, options) => {
+		if (session.isCompacting) return summarize(model, context, options);
+		transcript.request = "withheld";
+		await admit();
+		transcript.request = "sent";
+		return streamFunction(model, context, options);
+	};
+}
+
+/** A compaction takes one or two requests. Each reply is stored as it comes, and answers the same request on a resume. */
+function summarizer(send: StreamFn, transcript: Transcript, admit: () => Promise<void>): StreamFn {
+	return async (model, context, options) => {
+		const texts = context.messages.map(({ content }) => textOf(content));
+		const request = createHash("sha256").update(JSON.stringify(texts)).digest("hex");
+		for (const entry of [...transcript.history, ...transcript.entries]) {
+			if (entry.type !== "summary" || entry.request !== request || entry.message.stopReason !== "stop") continue;
+			const stream = createAssistantMessageEventStream();
+			stream.push({ type: "done", reason: "stop", message: entry.message });
+			return stream;
+		}
+		await admit();
+		// Pi resolves credentials itself for a stream function that it does not know. Passed on, an OAuth token
+		// would be taken for an API key.
+		const stream = await send(model, context, { ...options, apiKey: undefined, headers: undefined, env: undefined });
+		transcript.note({ type: "summary", request, message: await stream.result() });
+		return stream;
+	};
+}

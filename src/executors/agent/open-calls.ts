@@ -1,0 +1,66 @@
+import { type AgentToolResult, runToolCall } from "@earendil-works/pi-agent-core";
+import type { AssistantMessage, ToolCall } from "@earendil-works/pi-ai";
+import type { AgentSession } from "@earendil-works/pi-coding-agent";
+import type { ProcessGroup } from "../process-group.ts";
+import { callsOf, type Entry, isReply, messagesIn } from "./entries.ts";
+import type { Transcript } from "./transcript.ts";
+
+const IN_DOUBT =
+	"This call was interrupted and its outcome is unknown: it may have done all, part or none of its work. " +
+	"Check before you repeat it.";
+const NOT_RUN = "This call was not run. Make it again if you still need it.";
+
+/** A call of the last reply that has no result. One with a `report` is not run: the model is told that instead. */
+export type OpenCall = { reply: AssistantMessage; call: ToolCall; report?: string };
+
+export function openCalls({ history, entries }: Transcript): OpenCall[] {
+	const all = [...history, ...entries];
+	const at = all.findLastIndex((entry) => entry.type === "message" && entry.message.role !== "toolResult");
+	const [reply, ...results] = messagesIn(all.slice(Math.max(at, 0)));
+	if (!reply || !isReply(reply)) return [];
+	// Ids are matched within the reply only, since some providers number each reply's calls afresh.
+	const answered = new Set(results.map((result) => result.role === "toolResult" && result.toolCallId));
+	const started = new Set(all.slice(at).map((entry) => entry.type === "call_started" && entry.call));
+	// An earlier attempt's wishes were cancelled with it, and a reply that was cut off may have cut arguments.
+	const unwanted = at < history.length || reply.stopReason === "length" ? NOT_RUN : undefined;
+	return callsOf(reply)
+		.filter(({ id }) => !answered.has(id))
+		.map((call) => ({ reply, call, report: started.has(call.id) ? IN_DOUBT : unwanted }));
+}
+
+/**
+ * The groups of the call that was running. What a finished call left in the background is the agent's to rely on, and
+ * a run that was copied from another owns none of its processes.
+ */
+export function leftoversOf({ history, entries }: Transcript, runId: string): ProcessGroup[] {
+	const all: Entry[] = [...history, ...entries];
+	return all
+		.slice(all.findLastIndex(({ type }) => type === "message") + 1)
+		.flatMap((entry) => (entry.type === "process_group" && entry.runId === runId ? [entry.group] : []));
+}
+
+/** Gives each open call its result, through the same checks and extension hooks as any other call. */
+export async function closeCalls(session: AgentSession, transcript: Transcript): Promise<void> {
+	for (const open of openCalls(transcript)) {
+		if (transcript.signal.aborted) return;
+		const { result, isError } = await outcomeOf(open, session, transcript.signal);
+		const { content = [], details, usage } = result;
+		const names = { toolCallId: open.call.id, toolName: open.call.name };
+		const timestamp = Date.now();
+		transcript.manager.appendMessage({ role: "toolResult", ...names, content, details, usage, isError, timestamp });
+		transcript.catchUp();
+		session.refreshContext();
+	}
+}
+
+async function outcomeOf(
+	{ reply, call, report }: OpenCall,
+	{ agent }: AgentSession,
+	signal: AbortSignal,
+): Promise<{ result: AgentToolResult; isError: boolean }> {
+	if (report) return { result: { content: [{ type: "text", text: report }], details: {} }, isError: true };
+	const { beforeToolCall, afterToolCall } = agent;
+	const { messages, tools } = agent.state;
+	const context = { messages, tools };
+	return runToolCall(call, { assistantMessage: reply, tools, context, beforeToolCall, afterToolCall, signal });
+}

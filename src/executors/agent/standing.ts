@@ -1,0 +1,107 @@
+import type { AgentMessage } from "@earendil-works/pi-agent-core";
+import type { AssistantMessage, ToolCall } from "@earendil-works/pi-ai";
+import type { Failure, Said } from "../../engine/events.ts";
+import type { JsonObject } from "../../plan/json.ts";
+import type { Response } from "../../plan/task.ts";
+import { plural } from "../../plan/text.ts";
+import { type Reading, readSubmission, readText, retryable } from "../response/reply.ts";
+import { type Check, checkFor } from "../response/schema.ts";
+import { callsOf, type Entry, isReply, messagesIn, textOf } from "./entries.ts";
+
+/** Where an attempt's conversation stands. It follows from the recorded entries alone, so a resume changes no count. */
+export type Standing =
+	| { is: "unasked" }
+	| { is: "working" }
+	/** The agent stopped without submitting. It fails with `failure` unless `say` brings a value. */
+	| { is: "idle"; failure: Failure; say: string }
+	/** The provider cut it short. Going on takes another request, after `say` if there is one. */
+	| { is: "cut"; failure: Failure; say?: string }
+	| { is: "ended"; reading: Reading };
+
+/** With `stopped`, Pi has nothing more to do: a tool can end the agent's work without a last reply. */
+export type Judge = (entries: Entry[], stopped?: boolean) => Standing;
+
+/** The turns in which an agent may submit a value that does not fit. */
+const SUBMISSIONS = 3;
+
+const CUT_OFF = "The reply was cut off by the model's output limit.";
+const SHORTER = "Your last reply was cut off by the output limit. Give it again from the start, and more briefly.";
+
+export async function judgeFor(response: Response): Promise<Judge> {
+	if (response.as !== "schema") {
+		return (entries, stopped) => {
+			const messages = sincePrompt(entries);
+			const text = (): string => textOf(messages.findLast(isReply)?.content ?? "");
+			return unfinished(messages, stopped) ?? { is: "ended", reading: readText(text(), response.as) };
+		};
+	}
+	const check = await checkFor(response.schema);
+	return (entries, stopped) => {
+		const messages = sincePrompt(entries);
+		const replies = messages.filter(isReply);
+		const submitted = replies.flatMap((reply) => submissionIn(reply, response.tool, check) ?? []);
+		const accepted = submitted.find((reading) => "value" in reading) ?? submitted[SUBMISSIONS - 1];
+		if (accepted) return { is: "ended", reading: accepted };
+		const standing = unfinished(messages, stopped);
+		if (standing) return standing;
+		const reminded = messages.filter(({ role }) => role === "user").length - 1;
+		const { failure } = (submitted.at(-1) as { failure: Failure } | undefined) ?? nothingSubmitted(replies, reminded);
+		if (reminded >= response.reminders) return { is: "ended", reading: { failure } };
+		const say = `You have not submitted a valid result. Call the ${response.tool} tool now, with the result as "data".`;
+		return { is: "idle", failure, say };
+	};
+}
+
+/** Before the prompt there can be results that close the calls of an earlier attempt on the thread. */
+function sincePrompt(entries: Entry[]): AgentMessage[] {
+	const messages = messagesIn(entries);
+	const prompt = messages.findIndex(({ role }) => role === "user");
+	return prompt < 0 ? [] : messages.slice(prompt);
+}
+
+function unfinished(messages: AgentMessage[], stopped = false): Standing | undefined {
+	const last = messages.at(-1);
+	if (!last) return { is: "unasked" };
+	const cut = (message: string, say?: string): Standing => ({
+		is: "cut",
+		failure: { code: "AGENT_FAILED", message, retryable: true, unfinished: true },
+		say,
+	});
+	if (last.role === "assistant") {
+		const { provider, model, errorMessage, stopReason } = last;
+		if (!isReply(last as AgentMessage)) return cut(`${provider}/${model} gave no reply: ${errorMessage ?? stopReason}`);
+		if (callsOf(last).length === 0) return stopReason === "length" ? cut(CUT_OFF, SHORTER) : undefined;
+	}
+	return stopped ? undefined : { is: "working" };
+}
+
+/** The reply's first valid submission, else its last. */
+function submissionIn(reply: AssistantMessage, tool: string, check: Check): Reading | undefined {
+	const read = ({ arguments: args, argumentsError }: ToolCall): Reading => {
+		if (reply.stopReason === "length") return retryable("AGENT_FAILED", CUT_OFF);
+		if (argumentsError) return retryable("OUTPUT_SCHEMA_VALIDATION", "The submitted value is not valid JSON.");
+		return readSubmission(args as JsonObject, check);
+	};
+	const readings = callsOf(reply).flatMap((call) => (call.name === tool ? [read(call)] : []));
+	return readings.find((reading) => "value" in reading) ?? readings.at(-1);
+}
+
+function nothingSubmitted(replies: AssistantMessage[], reminded: number): { failure: Failure } {
+	const despite = reminded > 0 ? `, despite ${plural(reminded, "reminder")}` : "";
+	return replies.some(({ content }) => textOf(content).trim() !== "")
+		? retryable("STRUCTURED_OUTPUT_MISSING", `The agent answered in prose and submitted no value${despite}.`)
+		: retryable("EMPTY_OUTPUT", `The agent said nothing and submitted no value${despite}.`);
+}
+
+/** The attempt's assistant and tool text, without the tool's answers to its submissions. */
+export function spokenIn(entries: Entry[], response: Response): Said[] {
+	const submitTool = response.as === "schema" ? response.tool : undefined;
+	return sincePrompt(entries)
+		.flatMap((message): Said[] => {
+			if (message.role === "toolResult" && message.toolName !== submitTool) {
+				return [{ role: "tool", name: message.toolName, content: textOf(message.content) }];
+			}
+			return isReply(message) ? [{ role: "assistant", content: textOf(message.content) }] : [];
+		})
+		.filter(({ content }) => content.trim() !== "");
+}
