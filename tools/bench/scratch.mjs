@@ -1,0 +1,28 @@
+import { mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync, statSync } from "node:fs";
+import { constants, tmpdir } from "node:os";
+import { join } from "node:path";
+
+/** Nothing else reaches a contender: no credential, and no switch that turns on a peer's tracing. */
+const INHERITED = ["PATH", "TMPDIR", "LANG", "SystemRoot"];
+
+/** Gives this process a new temporary folder as its home, and removes it when the process ends. */
+export function moveIntoScratch() {
+	const home = realpathSync(mkdtempSync(join(tmpdir(), "graphlog-bench-")));
+	process.on("exit", () => rmSync(home, { recursive: true, force: true, maxRetries: 3 }));
+	for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(128 + constants.signals[signal]));
+	for (const name of Object.keys(process.env)) if (!INHERITED.includes(name)) delete process.env[name];
+	Object.assign(process.env, { HOME: home, PI_OFFLINE: "1", PI_CODING_AGENT_DIR: join(home, "agent") });
+	return home;
+}
+
+/** `dir` is the working directory, and `store` holds all that the contender saves. */
+export function jobIn(dir, size) {
+	const store = join(dir, "store");
+	mkdirSync(store, { recursive: true });
+	return { size, dir, store };
+}
+
+export function bytesIn(folder) {
+	const files = readdirSync(folder, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
+	return files.reduce((sum, file) => sum + statSync(join(file.parentPath, file.name)).size, 0);
+}
