@@ -6,8 +6,8 @@ import { printable } from "./text/printable.ts";
 /** What a front end shows. `text` is safe for a terminal. `refused` marks it as an error rather than a result. */
 export type Executed = { data: unknown; text: string; exitCode: ExitCode; refused?: true };
 
-/** Runs a command line, without its `graphlog` or `/graph`. It never throws. */
-export function executeLine(words: string[], front: Front): Promise<Executed> {
+/** Runs a command line, without its `graphlog` or `/graph`. An alias adds its own arguments as `given`. It never throws. */
+export function executeLine(words: string[], front: Front, given?: Args): Promise<Executed> {
 	const flags = words.includes("--") ? words.slice(0, words.indexOf("--")) : words;
 	const json = flags.includes("--json");
 	return present(front, json, async (safe) => {
@@ -21,7 +21,7 @@ export function executeLine(words: string[], front: Front): Promise<Executed> {
 		}
 		const command = await commandNamed(name);
 		const args = await parseArgs(command, words.toSpliced(at, 1));
-		return (await command.load())(args as never, safe);
+		return (await command.load())({ ...args, ...given } as never, safe);
 	});
 }
 
