@@ -6,10 +6,10 @@ import { asText } from "../../plan/text.ts";
 import type { AgentAttempt } from "../attempt.ts";
 import { endLeftovers } from "../process-group.ts";
 import { resultOf, retryable } from "../response/reply.ts";
-import { isReply } from "./entries.ts";
+import { repliesIn } from "./entries.ts";
 import { installGates } from "./gates.ts";
 import { closeCalls, leftoversOf, openCalls } from "./open-calls.ts";
-import { closeSession, openSession, startExtensions } from "./session.ts";
+import { closeSession, openSession } from "./session.ts";
 import { type Judge, judgeFor, spokenIn } from "./standing.ts";
 import { groupedBash } from "./tools/bash.ts";
 import { submitTool } from "./tools/submit.ts";
@@ -57,9 +57,10 @@ async function inSession(conversation: Conversation, workspace: Workspace): Prom
 	try {
 		installGates(session, transcript, {
 			ended: () => judge(transcript.entries).is === "ended",
+			required: task.tools ? tools : [],
 			repeatable: (tool) => READ_ONLY_TOOLS.includes(tool) || tool === submit?.name,
 		});
-		await startExtensions(session);
+		await session.bindExtensions({});
 		await closeCalls(session, transcript);
 		if (!transcript.signal.aborted) await talk(session, conversation);
 	} finally {
@@ -89,7 +90,7 @@ async function talk(session: AgentSession, { attempt, transcript, judge }: Conve
 
 async function goOn(session: AgentSession): Promise<void> {
 	const { messages, tools } = session.agent.state;
-	const message = messages.findLast(isReply);
+	const message = repliesIn(messages).at(-1);
 	// Between two turns Pi compacts if the tools' results have filled the context. A new run would skip that check.
 	if (message && messages.at(-1)?.role === "toolResult") {
 		const turn = { message, toolResults: [], newMessages: [], context: { messages, tools } };

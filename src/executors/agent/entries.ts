@@ -69,9 +69,13 @@ export function callsOf({ content }: AssistantMessage): ToolCall[] {
 	return content.filter((part) => part.type === "toolCall");
 }
 
-/** Whether the provider gave a reply at all. Pi leaves any other out of the model's context. */
-export function isReply(message: AgentMessage): message is AssistantMessage {
-	return message.role === "assistant" && message.stopReason !== "error" && message.stopReason !== "aborted";
+/** Whether the provider gave no reply. Pi leaves such a message out of the model's context. */
+export function isLost({ stopReason }: AssistantMessage): boolean {
+	return stopReason === "error" || stopReason === "aborted";
+}
+
+export function repliesIn(messages: AgentMessage[]): AssistantMessage[] {
+	return messages.filter((message) => message.role === "assistant").filter((message) => !isLost(message));
 }
 
 export type Description = { text: string; calls?: { name: string; args: Json }[] };

@@ -3,7 +3,7 @@ import type { StreamFn } from "@earendil-works/pi-agent-core";
 import { createAssistantMessageEventStream } from "@earendil-works/pi-ai";
 import type { AgentSession } from "@earendil-works/pi-coding-agent";
 import { textOf } from "./entries.ts";
-import { RESUME, type Transcript } from "./transcript.ts";
+import type { Transcript } from "./transcript.ts";
 
 /** Pi reads an error's words to decide whether to retry, so these never vary. */
 const WITHHELD = "The run withheld this request.";
@@ -11,6 +11,8 @@ const WITHHELD = "The run withheld this request.";
 export type Rules = {
 	/** Whether the attempt already has its result. */
 	ended(): boolean;
+	/** Tools without which no request is worth paying for. An MCP server's are known only once the session runs. */
+	required: string[];
 	/** Whether a call of the tool can simply be made again. */
 	repeatable(tool: string): boolean;
 };
@@ -23,12 +25,7 @@ export function installGates(session: AgentSession, transcript: Transcript, rule
 	agent.subscribe(({ type }) => (type === "message_end" ? transcript.catchUp() : undefined));
 	session.subscribe(({ type }) => (type === "compaction_end" ? transcript.catchUp() : undefined));
 
-	const { transformContext, beforeToolCall, streamFunction } = agent;
-	agent.transformContext = async (messages, signal) => {
-		const real = messages.filter((message) => message.role !== "custom" || message.customType !== RESUME);
-		return transformContext ? transformContext(real, signal) : real;
-	};
-
+	const { beforeToolCall, streamFunction } = agent;
 	agent.beforeToolCall = async (context, signal) => {
 		const verdict = await beforeToolCall?.(context, signal);
 		const { id: call, name: tool } = context.toolCall;
@@ -48,6 +45,8 @@ export function installGates(session: AgentSession, transcript: Transcript, rule
 	const summarize = summarizer(streamFunction, transcript, admit);
 	agent.streamFunction = async (model, context, options) => {
 		if (session.isCompacting) return summarize(model, context, options);
+		const missing = rules.required.filter((tool) => !session.getToolDefinition(tool));
+		if (missing.length > 0) throw new Error(`It was not asked, for lack of the node's tools: ${missing.join(", ")}.`);
 		transcript.request = "withheld";
 		await admit();
 		transcript.request = "sent";

@@ -2,7 +2,7 @@ import { type AgentToolResult, runToolCall } from "@earendil-works/pi-agent-core
 import type { AssistantMessage, ToolCall } from "@earendil-works/pi-ai";
 import type { AgentSession } from "@earendil-works/pi-coding-agent";
 import type { ProcessGroup } from "../process-group.ts";
-import { callsOf, type Entry, isReply, messagesIn } from "./entries.ts";
+import { callsOf, type Entry, isLost, messagesIn } from "./entries.ts";
 import type { Transcript } from "./transcript.ts";
 
 const IN_DOUBT =
@@ -17,7 +17,7 @@ export function openCalls({ history, entries }: Transcript): OpenCall[] {
 	const all = [...history, ...entries];
 	const at = all.findLastIndex((entry) => entry.type === "message" && entry.message.role !== "toolResult");
 	const [reply, ...results] = messagesIn(all.slice(Math.max(at, 0)));
-	if (!reply || !isReply(reply)) return [];
+	if (reply?.role !== "assistant" || isLost(reply)) return [];
 	// Ids are matched within the reply only, since some providers number each reply's calls afresh.
 	const answered = new Set(results.map((result) => result.role === "toolResult" && result.toolCallId));
 	const started = new Set(all.slice(at).map((entry) => entry.type === "call_started" && entry.call));

@@ -8,7 +8,7 @@ import { type AgentTask, GIT_DIFF_TOOL, GRAPH_TOOLS } from "../../plan/task.ts";
 import { agentsOf } from "../../plan/walk.ts";
 import { checkFor } from "../response/schema.ts";
 import { type Found, nameOf } from "./models.ts";
-import { closeSession, openSession, startExtensions } from "./session.ts";
+import { closeSession, openSession } from "./session.ts";
 import { NOTHING, type Workspace } from "./workspace.ts";
 
 export type Choices = {
@@ -49,6 +49,7 @@ class Resolver {
 	readonly #launched: string | undefined;
 	readonly #defaults = new Map<boolean, Defaults>();
 	readonly #found = new Map<string, Found>();
+	#chosen: Promise<string | undefined> | undefined;
 
 	constructor(workspace: Workspace, launched: string | undefined) {
 		this.#workspace = workspace;
@@ -95,8 +96,6 @@ class Resolver {
 		return found;
 	}
 
-	#chosen: Promise<string | undefined> | undefined;
-
 	#defaultModel(): Promise<string | undefined> {
 		this.#chosen ??= this.#workspace.models
 			.readyDefault()
@@ -115,7 +114,7 @@ class Resolver {
 async function probe(workspace: Workspace, extensions: boolean): Promise<Defaults> {
 	const session = await openSession(workspace, { loads: { ...NOTHING, extensions } }, {});
 	try {
-		await startExtensions(session);
+		await session.bindExtensions({});
 		const { model, modelRuntime, resourceLoader } = session;
 		return {
 			model: model && modelRuntime.getModel(model.provider, model.id) && nameOf(model),

@@ -2,7 +2,10 @@ import type { Api, Model } from "@earendil-works/pi-ai";
 import {
 	type AgentSession,
 	createAgentSession,
+	createExtensionRuntime,
 	DefaultResourceLoader,
+	loadProjectContextFiles,
+	type ResourceLoader,
 	SessionManager,
 	type ToolDefinition,
 } from "@earendil-works/pi-coding-agent";
@@ -24,38 +27,47 @@ export type SessionOptions = {
 
 export async function openSession(workspace: Workspace, task: Needs, options: SessionOptions): Promise<AgentSession> {
 	const { system, submit, bash } = options;
+	const { loads } = task;
 	const cwd = workspace.cwdOf(task);
-	if (task.loads.extensions) await workspace.models.extend();
-	const base = workspace.loaderOptions(task);
-	const resourceLoader = new DefaultResourceLoader({
-		...base,
-		// Pi would read an `appendSystemPrompt` that happens to name a file.
-		appendSystemPromptOverride: (texts) => (system ? [...texts, system] : texts),
-		extensionFactories: [...(base.extensionFactories ?? []), (pi) => bash && pi.registerTool(bash)],
-	});
-	await resourceLoader.reload();
-	// The shared runtime has these providers already, from extensions that will outlive this session.
-	const { runtime } = resourceLoader.getExtensions();
-	runtime.pendingProviderRegistrations = [];
-	runtime.pendingNativeProviderRegistrations = [];
-	runtime.pendingVirtualModelRegistrations = [];
+	const loader = await (loads.extensions ? loadWithExtensions(workspace, task, bash) : workspace.sharedLoader(loads));
+	const extensions = loads.extensions
+		? loader.getExtensions()
+		: { extensions: [], errors: [], runtime: createExtensionRuntime() };
+	const agentsFiles = loads.contextFiles ? loadProjectContextFiles({ cwd, agentDir: workspace.agentDir }) : [];
+	const own: Partial<ResourceLoader> = {
+		getExtensions: () => extensions,
+		getAgentsFiles: () => ({ agentsFiles }),
+		// Given to a loader as an option, a text that happens to name a file would be replaced by that file.
+		getAppendSystemPrompt: () => [...loader.getAppendSystemPrompt(), ...(system ? [system] : [])],
+	};
 	const { session } = await createAgentSession({
 		cwd,
 		modelRuntime: await workspace.models.runtime(),
-		settingsManager: base.settingsManager,
-		resourceLoader,
+		settingsManager: workspace.copySettings(loads),
+		resourceLoader: Object.assign(Object.create(loader), own),
 		sessionManager: options.manager ?? SessionManager.inMemory(cwd),
 		model: options.model,
 		thinkingLevel: options.thinking,
 		tools: options.tools,
 		excludeTools: [...GRAPH_TOOLS],
-		customTools: submit ? [gitDiffTool(cwd), submit] : [gitDiffTool(cwd)],
+		customTools: [gitDiffTool(cwd), submit, loads.extensions ? undefined : bash].filter((tool) => tool !== undefined),
 	});
 	return session;
 }
 
-export async function startExtensions(session: AgentSession): Promise<void> {
-	await session.bindExtensions({});
+/** Extensions belong to one session, and end with it. Of two tools with one name, the first extension's wins. */
+async function loadWithExtensions(workspace: Workspace, task: Needs, last?: ToolDefinition): Promise<ResourceLoader> {
+	await workspace.models.extend();
+	const options = workspace.loaderOptions(task.loads);
+	options.extensionFactories?.push((pi) => last && pi.registerTool(last));
+	const loader = new DefaultResourceLoader(options);
+	await loader.reload();
+	// The shared runtime has these providers already, from instances that will outlive this session.
+	const { runtime } = loader.getExtensions();
+	runtime.pendingProviderRegistrations = [];
+	runtime.pendingNativeProviderRegistrations = [];
+	runtime.pendingVirtualModelRegistrations = [];
+	return loader;
 }
 
 export async function closeSession(session: AgentSession): Promise<void> {

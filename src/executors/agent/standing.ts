@@ -6,7 +6,7 @@ import type { Response } from "../../plan/task.ts";
 import { plural } from "../../plan/text.ts";
 import { type Reading, readSubmission, readText, retryable } from "../response/reply.ts";
 import { type Check, checkFor } from "../response/schema.ts";
-import { callsOf, type Entry, isReply, messagesIn, textOf } from "./entries.ts";
+import { callsOf, type Entry, isLost, messagesIn, repliesIn, textOf } from "./entries.ts";
 
 /** Where an attempt's conversation stands. It follows from the recorded entries alone, so a resume changes no count. */
 export type Standing =
@@ -31,21 +31,21 @@ export async function judgeFor(response: Response): Promise<Judge> {
 	if (response.as !== "schema") {
 		return (entries, stopped) => {
 			const messages = sincePrompt(entries);
-			const text = (): string => textOf(messages.findLast(isReply)?.content ?? "");
+			const text = (): string => textOf(repliesIn(messages).at(-1)?.content ?? "");
 			return unfinished(messages, stopped) ?? { is: "ended", reading: readText(text(), response.as) };
 		};
 	}
 	const check = await checkFor(response.schema);
 	return (entries, stopped) => {
 		const messages = sincePrompt(entries);
-		const replies = messages.filter(isReply);
+		const replies = repliesIn(messages);
 		const submitted = replies.flatMap((reply) => submissionIn(reply, response.tool, check) ?? []);
-		const accepted = submitted.find((reading) => "value" in reading) ?? submitted[SUBMISSIONS - 1];
-		if (accepted) return { is: "ended", reading: accepted };
+		const decisive = submitted.find((reading) => "value" in reading) ?? submitted[SUBMISSIONS - 1];
+		if (decisive) return { is: "ended", reading: decisive };
 		const standing = unfinished(messages, stopped);
 		if (standing) return standing;
 		const reminded = messages.filter(({ role }) => role === "user").length - 1;
-		const { failure } = (submitted.at(-1) as { failure: Failure } | undefined) ?? nothingSubmitted(replies, reminded);
+		const { failure } = submitted.findLast((each) => "failure" in each) ?? nothingSubmitted(replies, reminded);
 		if (reminded >= response.reminders) return { is: "ended", reading: { failure } };
 		const say = `You have not submitted a valid result. Call the ${response.tool} tool now, with the result as "data".`;
 		return { is: "idle", failure, say };
@@ -69,7 +69,7 @@ function unfinished(messages: AgentMessage[], stopped = false): Standing | undef
 	});
 	if (last.role === "assistant") {
 		const { provider, model, errorMessage, stopReason } = last;
-		if (!isReply(last as AgentMessage)) return cut(`${provider}/${model} gave no reply: ${errorMessage ?? stopReason}`);
+		if (isLost(last)) return cut(`${provider}/${model} gave no reply: ${errorMessage ?? stopReason}`);
 		if (callsOf(last).length === 0) return stopReason === "length" ? cut(CUT_OFF, SHORTER) : undefined;
 	}
 	return stopped ? undefined : { is: "working" };
@@ -101,7 +101,7 @@ export function spokenIn(entries: Entry[], response: Response): Said[] {
 			if (message.role === "toolResult" && message.toolName !== submitTool) {
 				return [{ role: "tool", name: message.toolName, content: textOf(message.content) }];
 			}
-			return isReply(message) ? [{ role: "assistant", content: textOf(message.content) }] : [];
+			return repliesIn([message]).map(({ content }) => ({ role: "assistant", content: textOf(content) }));
 		})
 		.filter(({ content }) => content.trim() !== "");
 }

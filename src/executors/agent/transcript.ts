@@ -3,9 +3,9 @@ import type { AssistantMessage, Usage } from "@earendil-works/pi-ai";
 import { type SessionEntry, SessionManager } from "@earendil-works/pi-coding-agent";
 import type { Message, Turn } from "../../engine/events.ts";
 import type { AgentAttempt } from "../attempt.ts";
-import { type Entry, isReply, type Note, type PiEntry, packSystem, unpackSystem } from "./entries.ts";
+import { type Entry, isLost, type Note, type PiEntry, packSystem, unpackSystem } from "./entries.ts";
 
-/** The empty message that sets a rebuilt session going. It is neither recorded nor sent. */
+/** The empty message that sets a rebuilt session going. It is taken out again as soon as the session holds it. */
 export const RESUME = "graphlog-resume";
 
 type Heading = Omit<Message, "body">;
@@ -39,6 +39,9 @@ export class Transcript {
 
 	/** Records what the session has gained, without waiting for it to be stored. */
 	catchUp(): void {
+		const leaf = this.manager.getLeafEntry();
+		// Left in, it would count as the start of a turn, and a compaction would divide the conversation there.
+		if (leaf?.type === "custom_message" && leaf.customType === RESUME) this.manager.branch(leaf.parentId as string);
 		const fresh: SessionEntry[] = [];
 		let entry = this.manager.getLeafEntry();
 		for (; entry && entry.id !== this.#seen; entry = this.manager.getEntry(entry.parentId ?? "")) fresh.push(entry);
@@ -93,7 +96,7 @@ export class Transcript {
 				// Pi's own summaries are paid for as their requests end; an extension's come only with the entry.
 				return { role: "note", name: "compacted", ...paid("extension", entry.fromHook ? entry.usage : undefined) };
 			case "custom_message":
-				return entry.customType === RESUME ? undefined : { role: "note", name: entry.customType };
+				return { role: "note", name: entry.customType };
 			case "custom":
 			case "context_edit":
 				return { role: "note", name: entry.type };
@@ -116,7 +119,7 @@ export class Transcript {
 	#assistantHeading(message: AssistantMessage): Heading | undefined {
 		const { request } = this;
 		this.request = undefined;
-		const cancelled = request === "withheld" || (this.signal.aborted && !isReply(message));
+		const cancelled = request === "withheld" || (this.signal.aborted && isLost(message));
 		if (cancelled && !isPaid(message.usage)) return undefined;
 		return request === "sent" ? { role: "assistant", turn: turnOf(message) } : { role: "assistant" };
 	}
@@ -164,7 +167,7 @@ function sessionId({ runId, visit, task }: AgentAttempt): string {
 
 function turnOf(message: AssistantMessage): Turn {
 	const turn = spendOf(`${message.provider}/${message.model}`, message.usage);
-	return isReply(message as AssistantMessage) ? turn : { ...turn, error: message.errorMessage ?? message.stopReason };
+	return isLost(message) ? { ...turn, error: message.errorMessage ?? message.stopReason } : turn;
 }
 
 function spendOf(model: string, { input, cacheRead, cacheWrite, output, cost }: Usage): Turn {

@@ -4,12 +4,11 @@ import {
 	createCodemodeExtension,
 	createMcpExtension,
 	createToolSearchExtension,
-	type DefaultResourceLoader,
+	DefaultResourceLoader,
 	type Extension,
 	getAgentDir,
 	type InlineExtension,
 	type LoadExtensionsResult,
-	loadProjectContextFiles,
 	SettingsManager,
 } from "@earendil-works/pi-coding-agent";
 import { type AgentTask, GRAPH_TOOLS, type Loads } from "../../plan/task.ts";
@@ -36,43 +35,53 @@ export class Workspace {
 	readonly models: Models;
 	readonly host: PiHost;
 	readonly cwd: string;
+	readonly #loaders = new Map<string, Promise<DefaultResourceLoader>>();
 
 	constructor(host: PiHost, cwd: string) {
 		this.host = host;
 		this.cwd = cwd;
 		this.settings = SettingsManager.create(cwd, this.agentDir, { projectTrusted: host.projectTrusted });
-		this.models = new Models(host, this.settings, () =>
-			this.loaderOptions({ loads: { ...NOTHING, extensions: true } }),
-		);
+		this.models = new Models(host, this.settings, () => this.loaderOptions({ ...NOTHING, extensions: true }));
 	}
 
 	cwdOf(task: Needs): string {
 		return resolve(this.cwd, task.cwd ?? ".");
 	}
 
-	loaderOptions(task: Needs): LoaderOptions {
+	/** For nodes without extensions. Finding skills and templates takes longer than all else in opening a session. */
+	sharedLoader(loads: Loads): Promise<DefaultResourceLoader> {
+		const key = `${loads.skills} ${loads.promptTemplates}`;
+		const load = async (): Promise<DefaultResourceLoader> => {
+			const loader = new DefaultResourceLoader(this.loaderOptions(loads));
+			await loader.reload();
+			return loader;
+		};
+		const loader = this.#loaders.get(key) ?? load();
+		this.#loaders.set(key, loader);
+		return loader;
+	}
+
+	loaderOptions(loads: Loads): LoaderOptions {
 		const { cwd, agentDir } = this;
-		const { extensions, skills, promptTemplates, contextFiles } = task.loads;
+		const { extensions, skills, promptTemplates } = loads;
 		return {
 			cwd,
 			agentDir,
-			settingsManager: this.#copySettings(extensions || skills || promptTemplates),
+			settingsManager: this.copySettings(loads),
 			noExtensions: !extensions,
 			noSkills: !skills,
 			noPromptTemplates: !promptTemplates,
 			noThemes: true,
 			noContextFiles: true,
-			agentsFilesOverride: () => ({
-				agentsFiles: contextFiles ? loadProjectContextFiles({ cwd: this.cwdOf(task), agentDir }) : [],
-			}),
 			extensionFactories: extensions ? builtInExtensions() : [],
 			extensionsOverride: withoutGraphs,
 		};
 	}
 
 	/** Whatever a session changes in its copy stays in memory. Cache warming is off, as it would spend unrecorded. */
-	#copySettings(withPackages: boolean): SettingsManager {
-		const packages = withPackages ? {} : { packages: [] };
+	copySettings({ extensions, skills, promptTemplates }: Loads): SettingsManager {
+		// Pi installs missing packages as it looks through them, which a node that loads nothing need not wait for.
+		const packages = extensions || skills || promptTemplates ? {} : { packages: [] };
 		const texts = {
 			global: JSON.stringify({ ...this.settings.getGlobalSettings(), ...packages, cacheWarming: "off" }),
 			project: JSON.stringify({ ...this.settings.getProjectSettings(), ...packages }),
