@@ -16,8 +16,11 @@ type Answerable = AgentTask | QuestionTask;
 export async function parseScript({ path, text }: { path: string; text: string }, plan: Plan): Promise<Script> {
 	const lineCounter = new LineCounter();
 	const options = { lineCounter, prettyErrors: false, stringKeys: true, resolveKnownTags: false, merge: true };
-	const document = parseDocument(text.replace(/^\uFEFF/, ""), options);
-	const faults = [...document.errors, ...document.warnings].map(({ pos, message }) => ({ offset: pos[0], message }));
+	const document = parseDocument(text.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n"), options);
+	const faults = [...document.errors, ...document.warnings].map(({ pos, message }) => ({
+		offset: pos[0],
+		message: `This is not valid YAML or JSON: ${message}`,
+	}));
 	const readable = document.errors.every(({ code }) => code === "DUPLICATE_KEY");
 	const script = readable ? await answersIn(document, plan, faults) : {};
 	if (faults.length === 0) return script;
