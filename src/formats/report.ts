@@ -1,0 +1,62 @@
+import { didYouMean } from "../plan/nearest.ts";
+import { type Code, severityOf } from "./codes.ts";
+import type { Diagnostic, Source } from "./diagnostic.ts";
+
+/** A suggestion compares one name with all the others, so a file full of faults gets only this many. */
+const MAX_SUGGESTIONS = 100;
+
+/** The faults of one file. Checks place them by offset, and lines are counted only if there are any. */
+export class Report {
+	readonly source: Source;
+	readonly #faults: { code: Code; at: number; message: string }[] = [];
+	#suggestions = 0;
+
+	constructor(source: Source) {
+		this.source = source;
+	}
+
+	/** Returns `undefined`, which is also what a shape gives for a value that it cannot read. */
+	add(code: Code, at: number, message: string): undefined {
+		this.#faults.push({ code, at, message });
+	}
+
+	has(codes: readonly Code[]): boolean {
+		return this.#faults.some(({ code }) => codes.includes(code));
+	}
+
+	/** A sentence to append to a message, or nothing. */
+	suggest(name: string, known: Iterable<string>): string {
+		return this.#suggestions++ < MAX_SUGGESTIONS ? didYouMean(name, known) : "";
+	}
+
+	diagnostics(): Diagnostic[] {
+		const { path: file, text } = this.source;
+		const breaks = text.matchAll(/\r\n?|\n/g);
+		let next = breaks.next().value;
+		let line = 1;
+		let start = 0;
+		return this.#faults
+			.toSorted((left, right) => left.at - right.at)
+			.map(({ code, at, message }) => {
+				for (; next && next.index + next[0].length <= at; next = breaks.next().value) {
+					line += 1;
+					start = next.index + next[0].length;
+				}
+				return { severity: severityOf(code), code, file, line, column: at - start + 1, message };
+			});
+	}
+}
+
+/** A fault of a file or folder as a whole. */
+export function faultOf(file: string, code: Code, message: string): Diagnostic {
+	return { severity: severityOf(code), code, file, line: 1, column: 1, message };
+}
+
+/** Text from the file as a message shows it: on one line, and short. */
+export function quoted(text: string): string {
+	return JSON.stringify(text.length > 80 ? `${text.slice(0, 79).toWellFormed()}…` : text);
+}
+
+export function listed(words: readonly string[], last: "and" | "or"): string {
+	return words.length > 1 ? `${words.slice(0, -1).join(", ")} ${last} ${words.at(-1)}` : words.join("");
+}
