@@ -67,7 +67,7 @@ export function lowerAgent(id: string, node: AgentSpec, isOld: boolean): AgentTa
 }
 
 function paragraphs(parts: (Expr | string | false | undefined)[]): Expr | undefined {
-	const args = parts.flatMap((part) => (typeof part === "string" && part ? literal(part) : part || []));
+	const args = parts.flatMap((part) => (!part ? [] : typeof part === "string" ? literal(part) : part));
 	return args.length > 1 ? { op: "paragraphs", args } : args[0];
 }
 
