@@ -1,5 +1,5 @@
 import type { Failure, Halt, Question } from "../src/engine/events.ts";
-import type { RunState, Status, Usage } from "../src/engine/state.ts";
+import { hasGivenUp, type RunState, type Status, type Usage } from "../src/engine/state.ts";
 import type { Json } from "../src/plan/json.ts";
 
 /** How a run stands. Times are milliseconds since the epoch. */
@@ -33,7 +33,6 @@ export type Progress = { first: string; ended: number; total: number; failed: nu
 
 export function outcomeOf(state: RunState): Outcome {
 	const { launch, status, root } = state;
-	const isOver = status === "failed" || status === "stopped";
 	return {
 		runId: launch.runId,
 		graph: launch.plan.name,
@@ -42,7 +41,7 @@ export function outcomeOf(state: RunState): Outcome {
 		result: status === "completed" ? root.output : undefined,
 		failure: state.failure,
 		absorbed: state.absorbed,
-		questions: isOver ? [] : [...state.questions.values()],
+		questions: hasGivenUp(state) ? [] : [...state.questions.values()],
 		usage: { ...state.usage },
 		artifacts: state.artifacts,
 		progress: progressOf(state),

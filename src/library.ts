@@ -9,12 +9,11 @@ import type { Json } from "./plan/json.ts";
 import type { Plan } from "./plan/plan.ts";
 import type { Ask } from "./runtime/asker.ts";
 import { operate, resumeRun } from "./runtime/control.ts";
-import { type Equipment, equip, type Means } from "./runtime/equip.ts";
+import { equip, type Means } from "./runtime/equip.ts";
 import { type Host, startRun } from "./runtime/launch.ts";
 import { Owner } from "./runtime/owner.ts";
 import type { ReadOptions } from "./runtime/protocol.ts";
 import { readRecords } from "./runtime/reach.ts";
-import { recover } from "./runtime/recover.ts";
 import { type Replay, replay as replayRecords } from "./runtime/replay.ts";
 import type { RunPlace } from "./runtime/runs.ts";
 import { findRun, standingOf } from "./runtime/standing.ts";
@@ -55,8 +54,8 @@ export async function start(plan: Plan, options: StartOptions = {}): Promise<Run
 		limits,
 		script,
 	};
-	const equipment = await equip(launch, meansOf(options));
-	const owner = await startRun(home, { ...launch, agents: equipment.agents }, hostOf(options, equipment));
+	const { executors, agents } = await equip(launch, meansOf(options));
+	const owner = await startRun(home, { ...launch, agents }, { ...hostOf(options), executors });
 	return { runId: owner.state.launch.runId, done: owner.done };
 }
 
@@ -66,11 +65,13 @@ export async function run(plan: Plan, options?: StartOptions): Promise<Outcome> 
 
 /** Goes on with a run until it comes to rest again. An answer to a live run is handed to its owner instead. */
 export async function resume(runId: string, options: DriveOptions & { answer?: Answer } = {}): Promise<Outcome> {
-	const place = await placeOf(runId, options);
-	const { launch, agents: recorded } = await recover(place, () => readRecords(place));
-	const equipment = await equip(launch, { ...meansOf(options), recorded });
-	const resumption = { answer: options.answer, limits: options.limits, agents: equipment.agents };
-	const resumed = await resumeRun(place, resumption, hostOf(options, equipment));
+	const { answer, limits } = options;
+	const resumed = await resumeRun(
+		await placeOf(runId, options),
+		{ answer, limits },
+		hostOf(options),
+		({ launch, agents }) => equip(launch, { ...meansOf(options), recorded: agents }),
+	);
 	return resumed instanceof Owner ? resumed.done : resumed;
 }
 
@@ -110,6 +111,6 @@ function meansOf({ functions, model, projectTrusted = false }: DriveOptions): Me
 	return { functions, model, host: async () => ({ projectTrusted }) };
 }
 
-function hostOf({ durability, ask }: DriveOptions, { executors }: Equipment): Host {
-	return { by: BY, durability, ask, executors };
+function hostOf({ durability, ask }: DriveOptions): Omit<Host, "executors"> {
+	return { by: BY, durability, ask };
 }

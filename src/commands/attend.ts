@@ -1,6 +1,12 @@
+import type { Host } from "../runtime/launch.ts";
 import type { Owner } from "../runtime/owner.ts";
 import type { ExitCode, Front, Outcome, Report } from "./command.ts";
+import { narrator } from "./progress.ts";
 import { outcomeText } from "./text/outcome.ts";
+
+export function hostFor({ by, ask, progress }: Front): Omit<Host, "executors"> {
+	return { by, ask, onRecord: narrator(progress) };
+}
 
 /** Stays with a run that this process owns until it comes to rest, suspending it if the front end is told to quit. */
 export async function attend(owner: Owner, front: Front): Promise<Outcome> {
@@ -10,7 +16,9 @@ export async function attend(owner: Owner, front: Front): Promise<Outcome> {
 	};
 	front.signal.addEventListener("abort", suspend);
 	if (front.signal.aborted) suspend();
-	front.started?.(owner.state.launch.runId);
+	const { runId, plan } = owner.state.launch;
+	front.progress(`Run ${runId} of ${plan.name}`);
+	front.started?.(runId);
 	const outcome = await owner.done;
 	front.signal.removeEventListener("abort", suspend);
 	return outcome;

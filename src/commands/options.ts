@@ -1,6 +1,8 @@
 import { readFileSync } from "node:fs";
-import { resolve } from "node:path";
-import { isObject, type Json, type JsonObject } from "../plan/json.ts";
+import { absolute } from "../catalogue/places.ts";
+import type { Source } from "../formats/diagnostic.ts";
+import { readInputObject } from "../formats/input.ts";
+import type { JsonObject } from "../plan/json.ts";
 import { messageOf, Refusal } from "../plan/refusal.ts";
 import type { Front } from "./command.ts";
 
@@ -24,10 +26,10 @@ export function parseLimits(pairs: string[] | undefined): Record<string, number>
 	return entries && Object.fromEntries(entries);
 }
 
-export function readSource(file: string, { cwd }: Front): { path: string; text: string } {
-	const path = resolve(cwd, file);
+export function readSource(file: string, { cwd }: Front): Source {
+	const path = absolute(file, cwd);
 	try {
-		return { path, text: readFileSync(path, "utf8") };
+		return { path, text: new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(path)) };
 	} catch (error) {
 		throw new Refusal("UNREADABLE_FILE", `${file} cannot be read: ${messageOf(error)}`);
 	}
@@ -35,11 +37,18 @@ export function readSource(file: string, { cwd }: Front): { path: string; text: 
 
 /** The run's input: the object of `--input`, with any text as its `task`. */
 export async function readInput({ input, text }: { input?: string; text?: string }, front: Front): Promise<JsonObject> {
-	const given = input === undefined ? {} : await parseInput(await inputSource(input, front));
+	const given = input === undefined ? {} : parseInput(await inputSource(input, front));
 	return text === undefined ? given : { ...given, task: text };
 }
 
-async function inputSource(input: string, front: Front): Promise<{ path: string; text: string }> {
+function parseInput(source: Source): JsonObject {
+	const { input, diagnostics } = readInputObject(source);
+	if (input && diagnostics.length === 0) return input;
+	const lines = diagnostics.map(({ file, line, column, message }) => `${file}:${line}:${column}: ${message}`);
+	throw new Refusal("BAD_INPUT", lines.join("\n"));
+}
+
+async function inputSource(input: string, front: Front): Promise<Source> {
 	// A model's arguments are data, and never name a file to read.
 	if (front.driver === "person" && input.startsWith("@")) return readSource(input.slice(1), front);
 	if (front.driver === "model" || input !== "-") return { path: "input", text: input };

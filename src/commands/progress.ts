@@ -1,9 +1,25 @@
-import type { LogRecord } from "../engine/events.ts";
+import type { AgentSetup, LogRecord } from "../engine/events.ts";
 import { addTurn } from "../engine/evolve.ts";
 import { noUsage, type Usage } from "../engine/state.ts";
 import { incidentText } from "./text/account.ts";
-import { facts } from "./text/layout.ts";
+import { facts, listed } from "./text/layout.ts";
 import { duration, spending } from "./text/units.ts";
+
+/** Each node's model. A run with agents and no set-ups is scripted. */
+export function setupText(agents: Record<string, AgentSetup> | undefined): string {
+	if (!agents) return "Scripted: no model is called.";
+	const modelOf = ({ model, thinking }: AgentSetup): string => (thinking === "off" ? model : `${model}:${thinking}`);
+	const byModel = Map.groupBy(Object.entries(agents), ([, setup]) => modelOf(setup));
+	return [...byModel]
+		.map(
+			([model, users]) =>
+				`${model}: ${listed(
+					users.map(([node]) => node),
+					30,
+				)}`,
+		)
+		.join("\n");
+}
 
 /** Says when each agent starts and ends, and whatever goes wrong. The other nodes take no time worth a line. */
 export function narrator(say: (line: string) => void): (record: LogRecord) => void {

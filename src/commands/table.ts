@@ -5,6 +5,7 @@ const run: Positional = { name: "run", describe: "a run's id, a unique start of 
 
 const scope: Flag = { value: "user|project|both", describe: "where to look for graphs by name" };
 const yes: Flag = { describe: "approve trust and the graph's policy for this run; never answers a question" };
+const trust: Flag = { describe: "treat the project as trusted" };
 const model: Flag = { value: "MODEL", describe: "the model for every agent, as in Pi's --model" };
 const limit: Flag = { value: "NAME=VALUE", repeated: true, describe: "set a run-wide limit, such as maxCostUsd=2" };
 const strict: Flag = { describe: "exit with 1 when an error policy absorbed a failure" };
@@ -24,21 +25,21 @@ export const COMMANDS: readonly Command[] = [
 		name: "list",
 		summary: "List the graphs that can be run by name",
 		positionals: [],
-		flags: { scope },
+		flags: { scope, yes: trust },
 		load: async () => (await import("./list.ts")).list,
 	},
 	{
 		name: "check",
 		summary: "Report every fault in a graph, or in all of them",
 		positionals: [{ ...graph, optional: true }],
-		flags: { scope },
+		flags: { scope, yes: trust },
 		load: async () => (await import("./check.ts")).check,
 	},
 	{
 		name: "show",
 		summary: "Describe and draw a graph",
 		positionals: [graph],
-		flags: { scope, mermaid: { describe: "print Mermaid source instead" } },
+		flags: { scope, yes: trust, mermaid: { describe: "print Mermaid source instead" } },
 		load: async () => (await import("./show.ts")).show,
 	},
 	{

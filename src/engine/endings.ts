@@ -3,7 +3,7 @@ import { capture } from "./channel.ts";
 import type { Draft } from "./draft.ts";
 import type { Decision, Failure, Said } from "./events.ts";
 import { render } from "./prompt.ts";
-import type { Visit } from "./state.ts";
+import { hasEnded, type Visit } from "./state.ts";
 import { missingSource, stage } from "./writes.ts";
 
 /** Ends a visit well and stages its writes. A block brings its `output`; a task's is already on the visit. */
@@ -42,12 +42,22 @@ export function fail(draft: Draft, visit: Visit, failure: Failure): void {
 		return;
 	}
 	if (onError && !failure.fatal) {
+		// A block can fail with questions open. Once that is absorbed, no resume will come back to them.
+		cancelWithin(draft, visit);
 		const error = { message: failure.message, code: failure.code, retryable: failure.retryable ?? false, attempts };
 		draft.emit({ type: "visit_failed", visit: visit.path, failure, absorbed: stage(visit, onError.writes, error) });
 	} else {
 		draft.emit({ type: "visit_failed", visit: visit.path, failure });
 	}
 	draft.wake(visit.parent);
+}
+
+/** Cancels every open visit inside a block. */
+export function cancelWithin(draft: Draft, block: Visit): void {
+	for (const child of block.graph?.step ?? []) {
+		cancelWithin(draft, child);
+		if (!hasEnded(child)) draft.emit({ type: "visit_cancelled", visit: child.path });
+	}
 }
 
 /** The latest time that a `Date` can hold. */

@@ -9,17 +9,21 @@ import { halt, interruptAll } from "./halt.ts";
 import { checkOverrides } from "./limits.ts";
 import { accept, answer } from "./questions.ts";
 import { ruleOf } from "./schedule.ts";
-import { graphOf, type RunState, type Visit } from "./state.ts";
+import { graphOf, hasGivenUp, type RunState, type Visit } from "./state.ts";
 
 type Requested<Type extends Fact["type"]> = Extract<Fact, { type: Type }>;
 
-/** Reopens what failed, with fresh retries, and keeps what finished and all that was spent. */
+/**
+ * Keeps what finished and all that was spent. A failed or stopped run gets fresh retries for what failed; in one that
+ * was only suspended a failure stands, so that a crash does not change how a run ends.
+ */
 export function resume(draft: Draft, fact: Requested<"run_resumed">): void {
 	const { state } = draft;
 	checkResumable(state, fact.limits);
 	const accepted = fact.answer && accept(state, fact.answer);
+	const retries = hasGivenUp(state);
 	draft.emit(fact);
-	reopen(draft, state.root);
+	if (retries) reopen(draft, state.root);
 	if (accepted) answer(draft, fact.by, accepted);
 	draft.wakeAll();
 }
@@ -43,7 +47,7 @@ export function checkResumable(state: RunState, limits: Record<string, number> |
 	}
 }
 
-function refuseIfCompleted({ status, launch: { runId } }: RunState): void {
+export function refuseIfCompleted({ status, launch: { runId } }: RunState): void {
 	if (status === "completed") throw new Refusal("RUN_COMPLETED", `Run ${runId} has completed.`, [`inspect ${runId}`]);
 }
 
@@ -64,8 +68,7 @@ export function pause(draft: Draft, fact: Requested<"pause_requested">): void {
 
 /** Stopping a run that has ended changes nothing. */
 export function stop(draft: Draft, fact: Requested<"stop_requested">): void {
-	const { status } = draft.state;
-	if (status === "completed" || status === "failed" || status === "stopped") return;
+	if (draft.state.status === "completed" || hasGivenUp(draft.state)) return;
 	draft.emit(fact);
 	halt(draft, "stopped");
 	interruptAll(draft);
@@ -90,6 +93,7 @@ export function goTo(draft: Draft, fact: Requested<"goto_requested">): void {
 		if (visit.phase === "failed") draft.emit({ type: "visit_reopened", visit: visit.path });
 	}
 	ruleOf(block.node.body as Block).jump(draft, block, node.id);
+	if (hasGivenUp(state)) reopen(draft, state.root);
 	draft.wake(block);
 }
 

@@ -150,6 +150,10 @@ export function initialState(launch: RunStarted, at: number): RunState {
 	};
 }
 
+export function hasGivenUp({ status }: RunState): boolean {
+	return status === "failed" || status === "stopped";
+}
+
 export function hasEnded({ phase }: Visit): boolean {
 	return phase === "succeeded" || phase === "absorbed" || phase === "failed" || phase === "cancelled";
 }

@@ -20,6 +20,10 @@ export function isRefusal(error: unknown): error is Refusal {
 	return error instanceof Error && error.name === "Refusal";
 }
 
+export function hasCode(error: unknown, code: string): error is Refusal {
+	return isRefusal(error) && error.code === code;
+}
+
 export function messageOf(error: unknown): string {
 	return error instanceof Error ? error.message : String(error);
 }

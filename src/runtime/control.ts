@@ -3,25 +3,49 @@ import { join } from "node:path";
 import { type Outcome, outcomeOf } from "../../projections/outcome.ts";
 import { decide } from "../engine/decide.ts";
 import type { Fact } from "../engine/events.ts";
+import { checkResumable } from "../engine/operator.ts";
+import { accept } from "../engine/questions.ts";
 import type { RunState } from "../engine/state.ts";
 import type { EventLog } from "../log/event-log.ts";
-import { Refusal } from "../plan/refusal.ts";
+import { hasCode, Refusal } from "../plan/refusal.ts";
+import type { Equipment } from "./equip.ts";
 import { type Host, own } from "./launch.ts";
 import type { Owner } from "./owner.ts";
 import type { OperatorFact } from "./protocol.ts";
-import { askOwner, describeOwner, hasCode, type Live, reach } from "./reach.ts";
+import { askOwner, describeOwner, type Live, reach } from "./reach.ts";
 import { recover } from "./recover.ts";
 import { type RunPlace, runsDir } from "./runs.ts";
 import { dropSummary, refreshSummary, summaryOf } from "./summary.ts";
 
-export type Resumption = Omit<Extract<Fact, { type: "run_resumed" }>, "type" | "by">;
+export type Resumption = Pick<Extract<Fact, { type: "run_resumed" }>, "answer" | "limits">;
 
-/** Takes the run over and goes on with it. If it has a live owner, an answer is handed to that, and gives an outcome. */
-export async function resumeRun(place: RunPlace, resumption: Resumption, host: Host): Promise<Owner | Outcome> {
+/**
+ * Takes the run over and goes on with it. If it has a live owner, an answer is handed to that, and gives an outcome.
+ * `prepare` is the check before spending, which only a process that takes over has to make.
+ */
+export async function resumeRun(
+	place: RunPlace,
+	resumption: Resumption,
+	host: Omit<Host, "executors">,
+	prepare: (state: RunState) => Promise<Equipment>,
+): Promise<Owner | Outcome> {
 	const { answer, limits } = resumption;
 	for (;;) {
 		const found = await reach(place, host.durability);
-		if ("log" in found) return takeOver(place, found.log, { type: "run_resumed", by: host.by, ...resumption }, host);
+		if ("log" in found) {
+			try {
+				const state = await adopt(place, found.log);
+				// The engine refuses these too, but only after `prepare` has taken its time.
+				checkResumable(state, limits);
+				if (answer) accept(state, answer);
+				const { executors, agents } = await prepare(state);
+				const { record } = decide(state, { type: "run_resumed", by: host.by, answer, limits, agents }, Date.now());
+				return await own(place, { ...host, executors, dir: place.dir, state }, async () => found.log, record);
+			} catch (error) {
+				await found.log.close();
+				throw error;
+			}
+		}
 		if (!answer || limits) throw ownedElsewhere(place, found);
 		const fact: OperatorFact = { type: "answer_given", by: host.by, answer };
 		const outcome = await askOwner(found.owner, { op: "submit", runId: place.runId, fact });
@@ -29,22 +53,21 @@ export async function resumeRun(place: RunPlace, resumption: Resumption, host: H
 	}
 }
 
-async function takeOver(place: RunPlace, log: EventLog, fact: Fact, host: Host): Promise<Owner> {
-	try {
-		const state = await adopt(place, log);
-		const { record } = decide(state, fact, Date.now());
-		return await own(place, { ...host, dir: place.dir, state }, async () => log, record);
-	} catch (error) {
-		await log.close();
-		throw error;
-	}
-}
-
-/** The state of a run that nobody owns, with the death of its last owner on record. */
+/** The state of a run that nobody owns. If its last owner died, what that left running is ended and the death recorded. */
 async function adopt(place: RunPlace, log: EventLog): Promise<RunState> {
 	const state = await recover(place, () => log.read());
+	await endLeftovers(state, log);
 	await amend(place, log, state, { type: "owner_lost" });
 	return state;
+}
+
+async function endLeftovers({ inFlight, launch }: RunState, log: EventLog): Promise<void> {
+	for (const { attempt } of inFlight) {
+		const { messages = [], start } = attempt?.conversation ?? {};
+		if (messages.length === 0) continue;
+		const { endLeftoversOf } = await import("../executors/agent/leftovers.ts");
+		await endLeftoversOf(await log.bodies(messages.slice(start)), launch.runId);
+	}
 }
 
 /** Stores a fact that starts no effect. */
@@ -79,14 +102,19 @@ export async function operate(
 
 /** A run whose log is damaged can be deleted; a live one cannot. */
 export async function deleteRun(place: RunPlace): Promise<void> {
-	const found = await reach(place).catch((error: unknown) => {
-		if (hasCode(error, "LOG_DAMAGED") || hasCode(error, "LOG_MISSING")) return undefined;
-		throw error;
-	});
+	const unlessUnreadable = (error: unknown): undefined => {
+		if (!hasCode(error, "LOG_DAMAGED") && !hasCode(error, "LOG_MISSING")) throw error;
+	};
+	const found = await reach(place).catch(unlessUnreadable);
 	if (found && "owner" in found) throw ownedElsewhere(place, found);
 	// Moved aside while the log is still held, so that nobody takes over, or lists, half a run.
 	const doomed = join(runsDir(place.home), `.deleted-${place.runId}`);
 	try {
+		// Nothing is appended, since deleting runs is how a full disk gets mended.
+		await (found &&
+			recover(place, () => found.log.read())
+				.then((state) => endLeftovers(state, found.log))
+				.catch(unlessUnreadable));
 		renameSync(place.dir, doomed);
 	} finally {
 		await found?.log.close().catch(() => {});

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Outcome } from "../../projections/outcome.ts";
 import type { LogRecord } from "../engine/events.ts";
 import type { Durability, EventLog } from "../log/event-log.ts";
-import { isRefusal, Refusal } from "../plan/refusal.ts";
+import { hasCode, Refusal } from "../plan/refusal.ts";
 import { lastSeq, type ReadOptions, type Request } from "./protocol.ts";
 import type { RunPlace } from "./runs.ts";
 import { request } from "./socket.ts";
@@ -79,8 +79,4 @@ export async function* readRecords(
 
 export function describeOwner({ by, pid }: OwnerAddress): string {
 	return `process ${pid} (${by})`;
-}
-
-export function hasCode(error: unknown, code: string): error is Refusal {
-	return isRefusal(error) && error.code === code;
 }

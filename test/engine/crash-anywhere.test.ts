@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { isRefusal } from "../../src/plan/refusal.ts";
 import { replay } from "../../src/runtime/replay.ts";
@@ -68,7 +68,7 @@ test("after a crash at any record, and in any finishing order, a run ends as the
 			expect((await replay([run.records])).divergence).toBeNull();
 		}
 	});
-	await fc.assert(property, { seed: 2, numRuns: 60 });
+	await fc.assert(property, { seed: 2, numRuns: 250 });
 	expect([...endings]).toEqual(expect.arrayContaining(["completed", "AGENT_FAILED", "STALLED"]));
 });
 
@@ -105,7 +105,7 @@ test("whatever an operator does, the run comes to rest, its log folds to its sta
 		expect([folded.outcome, folded.values, folded.working]).toEqual([run.outcome, run.values, run.working]);
 		expect((await replay([run.records])).divergence).toBeNull();
 	});
-	await fc.assert(property, { seed: 3, numRuns: 300 });
+	await fc.assert(property, { seed: 3, numRuns: 500 });
 });
 
 const review = () =>

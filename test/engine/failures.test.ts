@@ -88,7 +88,7 @@ describe("run-wide limits", () => {
 	test.each([
 		["maxSteps", 2, 3, "MAX_STEPS"],
 		["maxNodeRuns", 2, 3, "MAX_NODE_RUNS"],
-		["maxStateBytes", 40, 99, "MAX_STATE_BYTES"],
+		["maxStateBytes", 39, 99, "MAX_STATE_BYTES"],
 	])("%s fails the run past onError, keeps its work, and can be raised", (name, low, enough, code) => {
 		const run = Simulation.of(chain({ limits: { [name]: low } })).play();
 		expect(run.outcome).toMatchObject({ status: "failed", failure: { code }, absorbed: [] });

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { Store } from "../../src/engine/store.ts";
 import { agent, edge, set, when } from "../support/graphs.ts";

@@ -6,6 +6,7 @@ import { text as readAll } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import { describe, expect, test, vi } from "vitest";
 import { describeEntry } from "../../src/executors/agent/entries.ts";
+import { endLeftoversOf } from "../../src/executors/agent/leftovers.ts";
 import { agent, submitting } from "./attempts.ts";
 import { isRunning } from "./processes.ts";
 import { kinds, stage, textOf } from "./stage.ts";
@@ -124,9 +125,11 @@ describe("an attempt that is stopped in a tool", () => {
 		await once(owner, "exit");
 		const recorded = (await log).trim().split("\n").map(JSON.parse);
 
-		await run(task, { recorded, runId: "a fork" });
+		await endLeftoversOf(recorded, "a fork");
 		expect(isRunning(pid)).toBe(true);
-		const { result, sent } = await run(task, { recorded, onTurn: () => expect(isRunning(pid)).toBe(false) });
+		await endLeftoversOf(recorded, recorded.findLast(({ runId }) => runId).runId);
+		expect(isRunning(pid)).toBe(false);
+		const { result, sent } = await run(task, { recorded });
 		expect([result, sent.length]).toEqual([{ output: "ok" }, 1]);
 		expect(textOf(sent[0].messages[2])).toBe("The word is heron");
 		expect(toolTexts(sent[0])).toEqual(["(no output)", expect.stringContaining("outcome is unknown")]);

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { apply, END, literal, outputAt, stateAt } from "../../src/index.ts";
 
 const IDS = ["a", "b", "c", "d", "e"];

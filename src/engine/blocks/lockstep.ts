@@ -1,12 +1,12 @@
 import type { Target } from "../../plan/plan.ts";
 import { addressOf } from "../../plan/walk.ts";
 import type { Draft } from "../draft.ts";
-import { fail, succeed } from "../endings.ts";
+import { cancelWithin, fail, succeed } from "../endings.ts";
 import { evaluate } from "../evaluate.ts";
 import type { Cause, Decision, Failure } from "../events.ts";
 import { mayStart } from "../halt.ts";
 import { limitOn, within } from "../limits.ts";
-import { graphOf, hasEnded, read, type Visit } from "../state.ts";
+import { graphOf, read, type Visit } from "../state.ts";
 import { commitFailure } from "../writes.ts";
 import type { Exits } from "./graph-index.ts";
 import { type GraphState, missingSources } from "./graph-state.ts";
@@ -43,7 +43,7 @@ export const lockstep: Rule = {
 	},
 
 	jump(draft, block, id) {
-		for (const visit of graphOf(block).step) cancel(draft, visit);
+		cancelWithin(draft, block);
 		draft.emit({ type: "step_discarded", block: block.path });
 		schedule(draft, block, new Map([[id, [{ via: "goto" }]]]));
 	},
@@ -155,9 +155,4 @@ function drain(draft: Draft, block: Visit): void {
 		return;
 	}
 	succeed(draft, block, { output: evaluate(graph.block.result, (ref) => graph.store.take(ref.path)) });
-}
-
-function cancel(draft: Draft, visit: Visit): void {
-	for (const child of visit.graph?.step ?? []) cancel(draft, child);
-	if (!hasEnded(visit)) draft.emit({ type: "visit_cancelled", visit: visit.path });
 }

@@ -4,11 +4,10 @@ import type { AgentSetup, AttemptResult } from "../../engine/events.ts";
 import { READ_ONLY_TOOLS } from "../../plan/task.ts";
 import { asText } from "../../plan/text.ts";
 import type { AgentAttempt } from "../attempt.ts";
-import { endLeftovers } from "../process-group.ts";
 import { resultOf, retryable } from "../response/reply.ts";
 import { repliesIn } from "./entries.ts";
 import { installGates } from "./gates.ts";
-import { closeCalls, leftoversOf, openCalls } from "./open-calls.ts";
+import { closeCalls, openCalls } from "./open-calls.ts";
 import { closeSession, openSession } from "./session.ts";
 import { type Judge, judgeFor, spokenIn } from "./standing.ts";
 import { groupedBash } from "./tools/bash.ts";
@@ -22,7 +21,6 @@ export async function converse(attempt: AgentAttempt, workspace: Workspace): Pro
 	const transcript = new Transcript(attempt, workspace.cwdOf(attempt.task));
 	const judge = await judgeFor(response);
 	const hasResult = (): boolean => judge(transcript.entries).is === "ended" && openCalls(transcript).length === 0;
-	await Promise.all(leftoversOf(transcript, attempt.runId).map(endLeftovers));
 	if (!hasResult() && !transcript.signal.aborted) {
 		await inSession({ attempt, transcript, judge }, workspace).finally(() => transcript.close());
 	}

@@ -1,8 +1,7 @@
 import { type AgentToolResult, runToolCall } from "@earendil-works/pi-agent-core";
 import type { AssistantMessage, ToolCall } from "@earendil-works/pi-ai";
 import type { AgentSession } from "@earendil-works/pi-coding-agent";
-import type { ProcessGroup } from "../process-group.ts";
-import { callsOf, type Entry, isLost, messagesIn } from "./entries.ts";
+import { callsOf, isLost, messagesIn } from "./entries.ts";
 import type { Transcript } from "./transcript.ts";
 
 const IN_DOUBT =
@@ -26,17 +25,6 @@ export function openCalls({ history, entries }: Transcript): OpenCall[] {
 	return callsOf(reply)
 		.filter(({ id }) => !answered.has(id))
 		.map((call) => ({ reply, call, report: started.has(call.id) ? IN_DOUBT : unwanted }));
-}
-
-/**
- * The groups of the call that was running. What a finished call left in the background is the agent's to rely on, and
- * a run that was copied from another owns none of its processes.
- */
-export function leftoversOf({ history, entries }: Transcript, runId: string): ProcessGroup[] {
-	const all: Entry[] = [...history, ...entries];
-	return all
-		.slice(all.findLastIndex(({ type }) => type === "message") + 1)
-		.flatMap((entry) => (entry.type === "process_group" && entry.runId === runId ? [entry.group] : []));
 }
 
 /** Gives each open call its result, through the same checks and extension hooks as any other call. */

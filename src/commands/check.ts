@@ -1,0 +1,20 @@
+import type { Front, Report } from "./command.ts";
+import { trustedGraph } from "./consent.ts";
+import type { CatalogueArgs } from "./graph.ts";
+import { catalogue } from "./list.ts";
+import { diagnosticLine, errorsIn, verdictText } from "./text/diagnostics.ts";
+
+export async function check({ graph, ...args }: CatalogueArgs & { graph?: string }, front: Front): Promise<Report> {
+	const listing =
+		graph === undefined
+			? catalogue(args, front)
+			: { graphs: [await trustedGraph({ ...args, graph }, front)], diagnostics: [] };
+	const diagnostics = [...listing.diagnostics, ...listing.graphs.flatMap(({ compiled }) => compiled.diagnostics)];
+	const ok = errorsIn(diagnostics).length === 0;
+	const text = (): string =>
+		[
+			...diagnostics.map((each) => diagnosticLine(each, front.cwd)),
+			...listing.graphs.map(({ name, compiled }) => verdictText(name, compiled.diagnostics)),
+		].join("\n");
+	return { data: { ok, diagnostics }, text, exitCode: ok ? 0 : 2 };
+}

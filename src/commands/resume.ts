@@ -1,0 +1,100 @@
+import type { Answer, Question, RunStarted } from "../engine/events.ts";
+import { refuseIfCompleted } from "../engine/operator.ts";
+import { addressee } from "../engine/questions.ts";
+import type { RunState } from "../engine/state.ts";
+import type { Json } from "../plan/json.ts";
+import { Refusal } from "../plan/refusal.ts";
+import { ownedElsewhere, resumeRun } from "../runtime/control.ts";
+import { equip } from "../runtime/equip.ts";
+import { Owner } from "../runtime/owner.ts";
+import { standingOf } from "../runtime/standing.ts";
+import { attend, hostFor, outcomeReport } from "./attend.ts";
+import type { Front, Report } from "./command.ts";
+import { checkPresence, piHost } from "./consent.ts";
+import { locate } from "./locate.ts";
+import { parseLimits, readSource } from "./options.ts";
+import { setupText } from "./progress.ts";
+import { survey } from "./survey.ts";
+import { shortPath } from "./text/diagnostics.ts";
+
+type ResumeArgs = {
+	run: string;
+	/** As a person typed it. */
+	answer?: string;
+	question?: string;
+	comment?: string;
+	model?: string;
+	limit?: string[];
+	strict?: boolean;
+	yes?: boolean;
+	/** These three are for Pi's aliases: an answer that is already data, "the oldest question", and `--force`. */
+	value?: Json;
+	oldest?: boolean;
+	force?: boolean;
+};
+
+export async function resume(args: ResumeArgs, front: Front): Promise<Report> {
+	const limits = parseLimits(args.limit);
+	const place = await locate(args.run, front);
+	const { state } = await survey(place, {});
+	const { launch } = state;
+	const answer = answerOf(args, state);
+	const { owner } = await standingOf(place);
+	if (owner && args.model) throw ownedElsewhere(place, { owner });
+	// A person approved the run when it began. That does not extend to a model that takes it up.
+	if (front.driver === "model") checkPresence(launch.plan, args, front);
+	noteChanges(launch, args, front);
+
+	const resumed = await resumeRun(place, { answer, limits }, hostFor(front), async ({ agents: recorded }) => {
+		const equipment = await equip(launch, { model: args.model, recorded, host: () => piHost(launch.cwd, args, front) });
+		if (launch.script || equipment.agents) front.progress(setupText(equipment.agents));
+		return equipment;
+	});
+	return outcomeReport(resumed instanceof Owner ? await attend(resumed, front) : resumed, front, args.strict);
+}
+
+function answerOf(args: ResumeArgs, state: RunState): Answer | undefined {
+	const { answer: typed, value, comment } = args;
+	if (typed === undefined && value === undefined) {
+		if (args.question === undefined && comment === undefined) return undefined;
+		throw new Refusal("USAGE", "--question and --comment go with an answer.");
+	}
+	refuseIfCompleted(state);
+	const { questions, launch } = state;
+	const open = [...questions.values()];
+	const question = addressee(open, args.question ?? (args.oldest ? open[0]?.id : undefined), launch.runId);
+	return { question: question.id, value: typed === undefined ? (value as Json) : typedValue(typed, question), comment };
+}
+
+/** Only a free answer can be JSON. Where that would not give back what was typed, as with a long number, it is text. */
+function typedValue(typed: string, { form }: Question): Json {
+	try {
+		const value: Json = JSON.parse(typed);
+		const isAltered = typeof value === "number" && String(value) !== typed.trim();
+		return isAltered || (form !== "input" && typeof value !== "string") ? typed : value;
+	} catch {
+		return typed;
+	}
+}
+
+function noteChanges({ sources = [], runId }: RunStarted, { force }: ResumeArgs, front: Front): void {
+	for (const { path, text } of sources) {
+		if (currentText(path, front) === text) continue;
+		const changed = `${shortPath(path, front.cwd)} has changed since the run began.`;
+		if (force)
+			throw new Refusal(
+				"GRAPH_CHANGED",
+				`${changed} A run cannot take up an edited graph; it can go on as it was recorded.`,
+				[`resume ${runId}`],
+			);
+		front.progress(`${changed} The run goes on with the graph as it was.`);
+	}
+}
+
+function currentText(path: string, front: Front): string | undefined {
+	try {
+		return readSource(path, front).text;
+	} catch {
+		return undefined;
+	}
+}

@@ -1,0 +1,58 @@
+import { graphlogHome, projectRoot } from "../catalogue/places.ts";
+import { checkOverrides } from "../engine/limits.ts";
+import { readScript } from "../executors/scripted.ts";
+import { equip } from "../runtime/equip.ts";
+import { startRun } from "../runtime/launch.ts";
+import { attend, hostFor, outcomeReport } from "./attend.ts";
+import type { Front, Outcome, Report } from "./command.ts";
+import { checkPresence, confirmPolicy, piHost, trustedGraph } from "./consent.ts";
+import { type GraphArgs, planOf } from "./graph.ts";
+import { parseDuration, parseLimits, readInput, readSource } from "./options.ts";
+import { setupText } from "./progress.ts";
+import { diagnosticLine } from "./text/diagnostics.ts";
+
+export type RunArgs = GraphArgs & {
+	text?: string;
+	input?: string;
+	model?: string;
+	timeout?: string;
+	limit?: string[];
+	script?: string;
+	strict?: boolean;
+};
+
+export async function run(args: RunArgs, front: Front): Promise<Report> {
+	return outcomeReport(await launch(args, front), front, args.strict);
+}
+
+/** Everything that can refuse a run comes before its first event, and what needs no person comes before what does. */
+export async function launch(args: RunArgs, front: Front): Promise<Outcome> {
+	const { cwd } = front;
+	const [limits, timeoutMs] = [parseLimits(args.limit), parseDuration(args.timeout)];
+	const input = await readInput(args, front);
+	const entry = await trustedGraph(args, front);
+	const plan = planOf(entry, front);
+	for (const warning of entry.compiled.diagnostics) front.progress(diagnosticLine(warning, cwd));
+	checkOverrides(plan.limits ?? [], limits);
+	checkPresence(plan, args, front);
+	const script = args.script === undefined ? undefined : await readScript(readSource(args.script, front), plan);
+	const { executors, agents } = await equip(
+		{ plan, script, cwd },
+		{ model: args.model, host: () => piHost(cwd, args, front) },
+	);
+	if (script || agents) front.progress(setupText(agents));
+	await confirmPolicy(entry, plan, args, front);
+
+	const launched = {
+		plan,
+		input,
+		cwd,
+		project: projectRoot(cwd),
+		sources: [entry.source],
+		script,
+		limits,
+		agents,
+		timeoutMs,
+	};
+	return attend(await startRun(graphlogHome(), launched, { ...hostFor(front), executors }), front);
+}
