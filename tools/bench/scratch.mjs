@@ -1,5 +1,5 @@
 import { mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync, statSync } from "node:fs";
-import { constants, tmpdir } from "node:os";
+import { constants, homedir, tmpdir } from "node:os";
 import { join } from "node:path";
 
 /** Nothing else reaches a contender: no credential, and no switch that turns on a peer's tracing. */
@@ -10,8 +10,15 @@ export function moveIntoScratch() {
 	const home = realpathSync(mkdtempSync(join(tmpdir(), "graphlog-bench-")));
 	process.on("exit", () => rmSync(home, { recursive: true, force: true, maxRetries: 3 }));
 	for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(128 + constants.signals[signal]));
+	// The compiled sources stay where a user has them, or every sample would pay for a first start.
+	const cache = process.env.XDG_CACHE_HOME || join(homedir(), ".cache");
 	for (const name of Object.keys(process.env)) if (!INHERITED.includes(name)) delete process.env[name];
-	Object.assign(process.env, { HOME: home, PI_OFFLINE: "1", PI_CODING_AGENT_DIR: join(home, "agent") });
+	Object.assign(process.env, {
+		HOME: home,
+		XDG_CACHE_HOME: cache,
+		PI_OFFLINE: "1",
+		PI_CODING_AGENT_DIR: join(home, "agent"),
+	});
 	return home;
 }
 

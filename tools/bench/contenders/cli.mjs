@@ -34,7 +34,7 @@ export function setLoop(job) {
 		result: { paths: ["count"] },
 	};
 	writeFileSync(join(job.dir, "bench.json"), JSON.stringify(graph));
-	return stepsAfter(graphlog(job, "run", "bench.json"), new RegExp(`"count": ?${job.size}\\b`), job);
+	return stepsAfter(graphlog(job, "run", "bench.json"), new RegExp(`^count: ${job.size}$`, "m"), job);
 }
 
 export function status(job) {
