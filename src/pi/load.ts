@@ -1,0 +1,19 @@
+import * as agentCore from "@earendil-works/pi-agent-core";
+import * as ai from "@earendil-works/pi-ai";
+import * as codingAgent from "@earendil-works/pi-coding-agent";
+import * as tui from "@earendil-works/pi-tui";
+import { createJiti } from "jiti";
+
+/**
+ * Loads the rest of the package with a loader of its own, which is handed the host's Pi. Pi's loader would send every
+ * call to an imported function through a proxy, and evaluate a module again at each dynamic import.
+ */
+export function loadFrontEnd(): Promise<typeof import("./front-end.ts")> {
+	const virtualModules = {
+		"@earendil-works/pi-agent-core": agentCore,
+		"@earendil-works/pi-ai": ai,
+		"@earendil-works/pi-coding-agent": codingAgent,
+		"@earendil-works/pi-tui": tui,
+	};
+	return createJiti(import.meta.url, { interopDefault: false, virtualModules }).import("./front-end.ts");
+}

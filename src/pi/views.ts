@@ -1,0 +1,58 @@
+import type { ExtensionAPI, Theme } from "@earendil-works/pi-coding-agent";
+import { type Component, truncateToWidth, visibleWidth, wrapTextWithAnsi } from "@earendil-works/pi-tui";
+import type { ExitCode } from "../commands/command.ts";
+
+/** The `customType` of this extension's messages and entries, and the key of its widget. */
+export const GRAPH = "graph";
+
+/** A command's output in the conversation. It has an `exitCode` once the command has ended. */
+export type Note = { command: string; text: string; exitCode?: ExitCode; data?: unknown };
+
+const TONES = ["accent", "error", "error", "warning"] as const;
+
+export function registerViews(pi: ExtensionAPI): void {
+	pi.registerEntryRenderer<Note>(GRAPH, ({ data }, _options, theme) => data && noteView(data, theme));
+	pi.registerMessageRenderer<Note>(GRAPH, ({ details }, _options, theme) => details && noteView(details, theme));
+}
+
+function noteView({ command, text, exitCode = 0 }: Note, theme: Theme): Component {
+	return linesView((width) => [
+		...(command ? [theme.fg(TONES[exitCode], theme.bold(truncateToWidth(command, width)))] : []),
+		...wrap(text, width),
+	]);
+}
+
+/** One row for each line, however long, so that the editor beneath does not jump about. */
+export function widgetView(lines: string[], theme: Theme): Component {
+	const toned = (line: string): string => theme.fg(line.startsWith(" ") ? "muted" : "accent", line);
+	return linesView((width) => lines.map((line) => truncateToWidth(toned(line), width)));
+}
+
+/** Pi draws every component on every frame, and quits on a line that is wider than the terminal. */
+function linesView(linesAt: (width: number) => string[], margin = " "): Component {
+	let drawn: { width: number; lines: string[] } | undefined;
+	return {
+		render(width) {
+			if (drawn?.width !== width) {
+				const lines = linesAt(Math.max(2, width - 2 * margin.length));
+				drawn = { width, lines: lines.map((line) => margin + line) };
+			}
+			return drawn.lines;
+		},
+		invalidate() {
+			drawn = undefined;
+		},
+	};
+}
+
+/** Wraps long lines under their own indentation, and leaves the others as they are. */
+export function wrap(text: string, width: number): string[] {
+	return text
+		.replaceAll("\t", "   ")
+		.split("\n")
+		.flatMap((line) => {
+			if (visibleWidth(line) <= width) return line;
+			const indent = " ".repeat(Math.min(Math.max(line.search(/\S/), 0), Math.floor(width / 3)));
+			return wrapTextWithAnsi(line.trimStart(), width - indent.length).map((part) => indent + part);
+		});
+}
