@@ -16,9 +16,7 @@ export async function attend(owner: Owner, front: Front): Promise<Outcome> {
 	};
 	front.signal.addEventListener("abort", suspend);
 	if (front.signal.aborted) suspend();
-	const { runId, plan } = owner.state.launch;
-	front.progress(`Run ${runId} of ${plan.name}`);
-	front.started?.(runId);
+	front.started?.(owner.state.launch.runId);
 	const outcome = await owner.done;
 	front.signal.removeEventListener("abort", suspend);
 	return outcome;

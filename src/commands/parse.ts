@@ -41,7 +41,7 @@ export async function parseArgs(command: Command, words: string[]): Promise<Args
 		}
 		if (flag.repeated) args[name] = [value].flat();
 		else if (flag.value && Array.isArray(value)) throw refuse(`--${name} can be given only once.`);
-		if (flag.value && [value].flat().includes("")) throw refuse(`--${name} needs a value: ${flag.value}.`);
+		if (flag.value && [value].flat().some((each) => !each)) throw refuse(`--${name} needs a value: ${flag.value}.`);
 	}
 	const rest = given.map(String);
 	for (const { name, optional, rest: takesRest } of command.positionals) {

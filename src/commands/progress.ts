@@ -26,6 +26,7 @@ export function narrator(say: (line: string) => void): (record: LogRecord) => vo
 	const working = new Map<string, { since: number; usage: Usage }>();
 	return ({ seq, at, events }) => {
 		for (const event of events) {
+			if (event.type === "run_started") say(`Run ${event.runId} of ${event.plan.name}`);
 			if (!("visit" in event) || event.visit === "") continue;
 			const { visit } = event;
 			const work = working.get(visit);

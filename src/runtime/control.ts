@@ -55,7 +55,7 @@ export async function resumeRun(
 
 /** The state of a run that nobody owns. If its last owner died, what that left running is ended and the death recorded. */
 async function adopt(place: RunPlace, log: EventLog): Promise<RunState> {
-	const state = await recover(place, () => log.read());
+	const state = await recover(log);
 	await endLeftovers(state, log);
 	await amend(place, log, state, { type: "owner_lost" });
 	return state;
@@ -112,7 +112,7 @@ export async function deleteRun(place: RunPlace): Promise<void> {
 	try {
 		// Nothing is appended, since deleting runs is how a full disk gets mended.
 		await (found &&
-			recover(place, () => found.log.read())
+			recover(found.log)
 				.then((state) => endLeftovers(state, found.log))
 				.catch(unlessUnreadable));
 		renameSync(place.dir, doomed);

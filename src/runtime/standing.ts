@@ -10,7 +10,7 @@ export async function standingOf(place: RunPlace, { withResult = false } = {}): 
 	const found = await (await import("./reach.ts")).reach(place);
 	if ("owner" in found) return { ...((summary ?? readSummary(place.dir)) as Summary), ...found };
 	try {
-		const state = await (await import("./recover.ts")).recover(place, () => found.log.read());
+		const state = await (await import("./recover.ts")).recover(found.log);
 		const rebuilt = summaryOf(state.launch, withoutOwner(outcomeOf(state)));
 		refreshSummary(place.dir, rebuilt);
 		return rebuilt;

@@ -33,7 +33,29 @@ test("the account gives each visit, why it came next, and what befell it", async
 		{ writer: [{ fail: "provider" }, "v1", "v2"], reviewer: [{ approved: false }, { approved: true }] },
 	);
 	const { runId } = (await command("resume", "last", "no: too long")).data;
-	expect(timeless(await explain()).replaceAll(runId, "ID")).toMatchInlineSnapshot();
+	expect(timeless(await explain()).replaceAll(runId, "ID")).toMatchInlineSnapshot(`
+		"— started by the tester
+		✓ writer#1  2 attempts
+		    an entry of the graph
+		    an attempt failed, and is retried at once: AGENT_FAILED: The script fails this attempt (provider).
+		✓ reviewer#1
+		    writer → reviewer
+		✓ writer#2
+		    reviewer → writer: review.approved was false; case 1 wanted true
+		✓ reviewer#2
+		    writer → reviewer
+		✓ sign#1
+		    reviewer → sign: review.approved was true, so case 1 held
+		    asked: Well?
+		    answered after by the tester: false, adding "too long"
+		    then sign → end: signed was false; case 1 wanted it to be truthy
+		— resumed by the tester
+		— completed
+
+		Never ran: publish. For the reason: graphlog explain ID publish
+
+		example ID · completed · 5 steps · · $0.00 · scripted"
+	`);
 
 	const { route } = (await command("explain", "last", "--json")).data;
 	expect(route.map(({ visit }) => visit)).toEqual(["writer#1", "reviewer#1", "writer#2", "reviewer#2", "sign#1"]);

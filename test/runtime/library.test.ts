@@ -154,7 +154,7 @@ test("stop cancels, pause holds, and goto with no owner awaits resume", async ()
 
 test("a dialog is taken down when its question is answered from elsewhere", async () => {
 	const { home } = workspace();
-	let dialog;
+	let dialog: AbortSignal;
 	const ask = (_, signal) => new Promise(() => (dialog = signal));
 	const { runId, done } = await start(planOf([question]), { home, ask });
 	await until(() => dialog);
