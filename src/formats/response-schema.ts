@@ -65,6 +65,12 @@ function matching(wanted: string, pattern: RegExp): Keyword {
 const patterned: Keyword = (tree, report, schema) =>
 	checkPattern(tree.key, keyOf(tree), report) && schema(tree, report);
 
+/** Under a key that is no keyword, Ajv still takes an object that gives itself a name for a schema. */
+const foreign: Keyword = (tree, report, schema) => {
+	if (["$id", "$anchor", "$dynamicAnchor"].some((key) => tree.members?.has(key))) schema(tree, report);
+	else for (const member of tree.members?.values() ?? []) foreign(member, report, schema);
+};
+
 /** The keywords that say what a value may be. */
 const CONSTRAINTS = new Map<string, Keyword>([
 	["type", listOr(distinct(oneOrMore(typeName, CODE)), typeName)],
@@ -117,7 +123,7 @@ export const responseSchema: Shape<JsonObject | boolean> = (root, report) => {
 function checkKeywords(tree: Tree, members: Map<string, Tree>, report: Report, schema: Shape<unknown>): void {
 	for (const [key, member] of members) {
 		const check = KEYWORDS.get(key);
-		check?.(member, report, schema);
+		(check ?? foreign)(member, report, schema);
 		// Any other key is allowed and ignored, so only one that looks like a slip is worth a word.
 		const hint = check || key.startsWith("x-") ? "" : report.suggest(key, KEYWORDS.keys());
 		if (hint)

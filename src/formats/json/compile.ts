@@ -4,7 +4,7 @@ import { warnOfTopology } from "../checks/topology.ts";
 import { warnOfUnwritten } from "../checks/unwritten.ts";
 import { SHAPE_ERRORS } from "../codes.ts";
 import type { Report } from "../report.ts";
-import { keyOf } from "../tree.ts";
+import { keyOf, partOf } from "../tree.ts";
 import { checkGraph } from "./check-graph.ts";
 import { graphShape } from "./graph-shape.ts";
 import { lowerGraph, lowerPlan } from "./lower.ts";
@@ -21,7 +21,7 @@ export function compileJson(report: Report): { plan?: Plan; description?: string
 	const graph = lowerGraph(file, words.isOld);
 	checkGraph(file, graph, words.steps, report);
 	// With a part of the file unread, these would blame the rest for what is only missing.
-	if (report.has(SHAPE_ERRORS)) return { description };
+	if (report.has(SHAPE_ERRORS) || graph.nodes.length !== partOf(tree, "nodes").members?.size) return { description };
 
 	const placeOfNode = (id: string): number => keyOf(tree, "nodes", id);
 	warnOfTopology(graph, placeOfNode, report);

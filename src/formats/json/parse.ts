@@ -11,8 +11,6 @@ const CAUSES: Record<string, string> = {
 	ValueExpected: "A value is expected here",
 	ColonExpected: "A colon is expected here",
 	CommaExpected: "A comma or a closing bracket is missing before this",
-	CloseBraceExpected: 'The file ends before an object is closed with "}"',
-	CloseBracketExpected: 'The file ends before a list is closed with "]"',
 	EndOfFileExpected: "There is more text after the end of the graph",
 	UnexpectedEndOfComment: "JSON has no comments",
 	UnexpectedEndOfString: "This string is not closed on its line. A line break in a string is written \\n",
@@ -99,6 +97,7 @@ function syntaxFault(kind: string, token: string, hasBegun: boolean): string {
 		return `The invisible character ${name} cannot stand outside a string.${unseen === 0 ? " Save the file as UTF-8." : ""}`;
 	}
 	if (!hasBegun) return token === "" ? "The file is empty." : 'This is not a graph: a JSON graph begins with "{".';
+	if (token === "") return "The file ends before all its brackets are closed.";
 	if (/^['‘’“”]/.test(token)) return 'JSON puts keys and strings in straight double quotes (").';
 	return `${CAUSES[kind] ?? `${quoted(token)} is not JSON. Keys and strings go in double quotes`}.`;
 }
