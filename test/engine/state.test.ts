@@ -149,7 +149,7 @@ describe("channels", () => {
 	});
 });
 
-test("the store knows its size after any writes, and never changes a value that it was given or gave away", () => {
+test("the store knows its size after any writes, and never changes a value that it was given or gave away", async () => {
 	const key = fc.constantFrom("a", "b", "é");
 	const path = fc.array(key, { minLength: 1, maxLength: 3 });
 	const value = fc.letrec((tie) => ({
@@ -176,5 +176,5 @@ test("the store knows its size after any writes, and never changes a value that 
 		}
 		for (const [kept, text] of outside) expect(JSON.stringify(kept)).toBe(text);
 	});
-	fc.assert(property, { seed: 1, numRuns: 300 });
+	await fc.assert(property, { seed: 1, numRuns: 300 });
 });
