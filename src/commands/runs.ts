@@ -5,6 +5,9 @@ import { columns, facts, oneLine } from "./text/layout.ts";
 import { whereabouts } from "./text/outcome.ts";
 import { clock, dollars } from "./text/units.ts";
 
+/** A pipe counts as this wide, and so always gets a line for each run. */
+const NARROW = 100;
+
 /** `most` is for a model's tool, which should not be handed a thousand runs. */
 export async function runs({ all, most }: { all?: boolean; most?: number }, front: Front): Promise<Report> {
 	const found = (await listRuns(graphlogHome(), all ? undefined : projectRoot(front.cwd))).slice(0, most);
@@ -12,8 +15,16 @@ export async function runs({ all, most }: { all?: boolean; most?: number }, fron
 	const heading = ["RUN", "GRAPH", "STATUS", "STARTED", "COST", all ? "PROJECT" : "", "INPUT", "AT"];
 	return {
 		data: found.map(dataOf),
-		text: () => (found.length === 0 ? none : columns([heading, ...found.map((run) => rowOf(run, all))]).join("\n")),
+		text: () => (found.length === 0 ? none : table([heading, ...found.map((run) => rowOf(run, all))], front)),
 	};
+}
+
+/** A narrow terminal would break the rows anywhere, so there the free text of each goes beneath it. */
+function table(rows: string[][], { columns: width }: Front): string {
+	const lines = columns(rows);
+	if (width >= NARROW || lines.every((line) => line.length <= width)) return lines.join("\n");
+	const heads = columns(rows.map((row) => row.slice(0, 5)));
+	return rows.map((row, at) => (at === 0 ? heads[at] : `${heads[at]}\n  ${facts(...row.slice(5))}`)).join("\n");
 }
 
 function dataOf({ runId, summary, problem }: Listed): object {
