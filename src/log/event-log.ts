@@ -14,8 +14,9 @@ export interface EventLog {
 	/**
 	 * The records that were stored when the call was made, in order and in batches, without transcript bodies unless
 	 * asked. It yields everything before any damage, and then throws a `LOG_DAMAGED` refusal naming the sequence number.
+	 * `after` is the last event of a record that the reader already has.
 	 */
-	read(options?: { bodies?: boolean }): AsyncIterable<LogRecord[]>;
+	read(options?: { after?: number; bodies?: boolean }): AsyncIterable<LogRecord[]>;
 	/** The bodies of the events with these sequence numbers. One that is missing or altered is damage. */
 	bodies(seqs: number[]): Promise<Json[]>;
 	/** Waits for the appends in progress. Closing twice does no harm. */

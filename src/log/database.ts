@@ -1,0 +1,67 @@
+import { readdirSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { Level } from "level";
+import { Refusal } from "../plan/refusal.ts";
+
+export type Database = Level<string, Buffer>;
+
+const OPTIONS = {
+	keyEncoding: "utf8",
+	valueEncoding: "buffer",
+	// Half the default. This much is held in memory by a writer, and replayed by the next open.
+	writeBufferSize: 2 * 1024 * 1024,
+	blockSize: 16 * 1024,
+	cacheSize: 1024 * 1024,
+};
+
+/** On `globalThis`, because Pi's `/reload` evaluates this module again while runs are open. */
+const HELD = Symbol.for("pi-graphlog.held-logs");
+
+/**
+ * Keeps the rest of this process away from a log, and returns the way to let go. LevelDB cannot be left to refuse a
+ * second open: in doing so it closes its `LOCK` file, which drops the lock of the first.
+ */
+export function claim(dir: string): () => void {
+	const shared = globalThis as { [HELD]?: Set<string> };
+	shared[HELD] ??= new Set();
+	const held = shared[HELD];
+	// The same under every path to the folder, and after it is renamed.
+	const { dev, ino } = statSync(dir, { bigint: true });
+	const identity = `${dev}:${ino}`;
+	if (held.has(identity)) throw new Refusal("LOG_BUSY", `The log in ${dir} is already open in this process.`);
+	held.add(identity);
+	return () => held.delete(identity);
+}
+
+export function databaseDir(dir: string): string {
+	return join(dir, "db");
+}
+
+/** The files that hold or index data. `LOCK` is not one: merely reading it drops this process's lock. */
+export function dataFiles(dir: string): string[] {
+	if (!statSync(databaseDir(dir), { throwIfNoEntry: false })) return [];
+	return readdirSync(databaseDir(dir)).filter((name) => /^(\d+\.(log|ldb)|MANIFEST-\d+|CURRENT)$/.test(name));
+}
+
+export async function openDatabase(dir: string, { create = false } = {}): Promise<Database> {
+	const db: Database = new Level(databaseDir(dir), { ...OPTIONS, createIfMissing: create, errorIfExists: create });
+	try {
+		await db.open();
+		return db;
+	} catch (error) {
+		const cause = (error as Error).cause ?? error;
+		if (codeOf(cause) !== "LEVEL_LOCKED") throw cause;
+		throw new Refusal("LOG_BUSY", `Another process holds the log in ${dir}.`);
+	}
+}
+
+/** Whether the files are at fault, and not a passing want of space, descriptors or permission. */
+export function isCorruption(error: unknown): error is Error {
+	if (codeOf(error) === "LEVEL_CORRUPTION") return true;
+	// The second is what reading past the end of a cut table gives.
+	return codeOf(error) === "LEVEL_IO_ERROR" && /No such file|Invalid argument/.test((error as Error).message);
+}
+
+function codeOf(error: unknown): string | undefined {
+	return (error as NodeJS.ErrnoException).code;
+}
