@@ -52,7 +52,7 @@ export function finishAttempt(draft: Draft, visit: Visit, result: AttemptResult)
 	if (visit.phase === "cancelled") {
 		if (draft.state.abandoned.size === 0) draft.wakeAll();
 	} else if (cancelled?.failure) fail(draft, visit, cancelled.failure);
-	else if ("output" in result) succeed(draft, visit, { said: result.said });
+	else if ("output" in result) succeed(draft, visit, result.said);
 	else if ("failure" in result && !cancelled) fail(draft, visit, result.failure);
 	else draft.wake(visit);
 }

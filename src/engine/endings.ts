@@ -1,4 +1,5 @@
-import { type Json, pathText } from "../plan/json.ts";
+import { pathText } from "../plan/json.ts";
+import { resultOf } from "./blocks/graph-state.ts";
 import { capture } from "./channel.ts";
 import type { Draft } from "./draft.ts";
 import type { Decision, Failure, Said } from "./events.ts";
@@ -6,14 +7,10 @@ import { render } from "./prompt.ts";
 import { hasEnded, type Visit } from "./state.ts";
 import { missingSource, stage } from "./writes.ts";
 
-/** Ends a visit well and stages its writes. A block brings its `output`; a task's is already on the visit. */
-export function succeed(
-	draft: Draft,
-	visit: Visit,
-	{ output, said = [] }: { output?: Json; said?: Said[] } = {},
-): void {
+/** Ends a visit well and stages its writes. `said` is what an agent's channel is to keep. */
+export function succeed(draft: Draft, visit: Visit, said: Said[] = []): void {
 	const { body, writes = [] } = visit.node;
-	const ended = output === undefined ? visit : { ...visit, output };
+	const ended = visit.graph && writes.length > 0 ? { ...visit, output: resultOf(visit.graph) } : visit;
 	const missing = missingSource(ended, writes);
 	if (missing) {
 		const message = `${pathText(missing.path)} is missing from the ${missing.of}.`;
@@ -25,7 +22,6 @@ export function succeed(
 		staged.push(...capture(body.channel, visit, { said, prompt: () => render(body.prompt, visit), at: draft.at }));
 	}
 	const event: Decision = { type: "visit_succeeded", visit: visit.path };
-	if (output !== undefined) event.output = output;
 	if (staged.length > 0) event.writes = staged;
 	draft.emit(event);
 	draft.wake(visit.parent);

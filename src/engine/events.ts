@@ -51,8 +51,8 @@ export type Decision =
 	| { type: "question_asked"; visit: string; question: Question }
 	/** `counted` adds one to the run's attempts. */
 	| { type: "question_answered"; visit: string; by: string; value: Json; comment?: string; counted?: true }
-	/** `output` is given by blocks. A task's output is in the event that brought it. */
-	| { type: "visit_succeeded"; visit: string; output?: Json; writes?: StagedWrite[] }
+	/** A task's output is in the event that brought it, and a block's follows from its state, so neither is repeated. */
+	| { type: "visit_succeeded"; visit: string; writes?: StagedWrite[] }
 	/** With `absorbed`, the node's error policy has taken the failure, and these are the policy's writes. */
 	| { type: "visit_failed"; visit: string; failure: Failure; absorbed?: StagedWrite[] }
 	| { type: "visit_cancelled"; visit: string }

@@ -2,7 +2,15 @@ import type { Json } from "../plan/json.ts";
 import type { GraphBlock, Node } from "../plan/plan.ts";
 import { Refusal } from "../plan/refusal.ts";
 import { addressOf } from "../plan/walk.ts";
-import { clearStep, commitStep, feedJoin, fireJoin, inheritedComments, newGraphState } from "./blocks/graph-state.ts";
+import {
+	clearStep,
+	commitStep,
+	feedJoin,
+	fireJoin,
+	inheritedComments,
+	newGraphState,
+	resultOf,
+} from "./blocks/graph-state.ts";
 import {
 	type AttemptStarted,
 	LOG_FORMAT,
@@ -229,7 +237,7 @@ function openConversation({ node: { body }, parent }: Visit, prompt: number): Co
 
 function succeed(state: RunState, visit: Visit, event: Extract<RunEvent, { type: "visit_succeeded" }>): void {
 	const { body } = visit.node;
-	if (event.output !== undefined) visit.output = event.output;
+	if (visit.graph) visit.output = resultOf(visit.graph);
 	if (body.kind === "agent" && body.response.artifact) {
 		state.artifacts.push({ visit: visit.path, artifact: visit.output as Json });
 	}

@@ -5,8 +5,8 @@ import { readSummary, refreshSummary, type Summary, summaryOf } from "./summary.
 
 /** How a run stands now. For a run at rest this reads one small file, and loads neither the log nor the engine. */
 export async function standingOf(place: RunPlace, { withResult = false } = {}): Promise<Summary> {
-	const summary = readSummary(place.dir, { withResult });
-	if (summary && !summary.owner) return summary;
+	const summary = readSummary(place.dir);
+	if (summary && !summary.owner && !(withResult && summary.lacksResult)) return summary;
 	const found = await (await import("./reach.ts")).reach(place);
 	if ("owner" in found) return { ...((summary ?? readSummary(place.dir)) as Summary), ...found };
 	try {

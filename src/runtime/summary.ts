@@ -2,7 +2,8 @@ import { readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Outcome } from "../../projections/outcome.ts";
 import type { RunStarted } from "../engine/events.ts";
-import { isObject, type Json } from "../plan/json.ts";
+import { isObject } from "../plan/json.ts";
+import { jsonBytes } from "../plan/size.ts";
 import { cutToBytes } from "../plan/text.ts";
 
 /** Where the process that owns a run can be reached. */
@@ -12,10 +13,19 @@ export type OwnerAddress = { pid: number; by: string; address: string };
  * What `status` and `runs` read instead of the log. It is only a cache: one that is missing, unreadable or of another
  * version is rebuilt from the log, and so is one whose owner does not answer. Only the holder of the log writes it.
  */
-export type Summary = { version: number; project: string; input: string; outcome: Outcome; owner?: OwnerAddress };
+export type Summary = {
+	version: number;
+	project: string;
+	input: string;
+	outcome: Outcome;
+	owner?: OwnerAddress;
+	lacksResult?: true;
+};
 
 const VERSION = 1;
 const INPUT_BYTES = 200;
+/** A larger result is left to the log, so that it is stored once and listing runs stays quick. */
+const RESULT_BYTES = 4096;
 
 export function summaryOf(launch: RunStarted, outcome: Outcome, owner?: OwnerAddress): Summary {
 	const { input, project } = launch;
@@ -23,12 +33,11 @@ export function summaryOf(launch: RunStarted, outcome: Outcome, owner?: OwnerAdd
 	return { version: VERSION, project, input: cutToBytes(text, INPUT_BYTES), outcome, owner };
 }
 
-/** The result has a file of its own, so that listing runs never reads one. */
 export function writeSummary(dir: string, summary: Summary): void {
-	const { result, ...outcome } = summary.outcome;
-	if (outcome.status === "completed") writeFileSync(join(dir, "result.json"), JSON.stringify({ result }), PRIVATE);
+	const fits = jsonBytes(summary.outcome.result ?? null) <= RESULT_BYTES;
+	const kept = fits ? summary : { ...summary, outcome: { ...summary.outcome, result: undefined }, lacksResult: true };
 	const draft = join(dir, "summary.tmp");
-	writeFileSync(draft, JSON.stringify({ ...summary, outcome }), PRIVATE);
+	writeFileSync(draft, JSON.stringify(kept), { mode: 0o600 });
 	renameSync(draft, join(dir, "summary.json"));
 }
 
@@ -44,17 +53,10 @@ export function dropSummary(dir: string): void {
 	rmSync(join(dir, "summary.json"), { force: true });
 }
 
-const PRIVATE = { mode: 0o600 };
-
-export function readSummary(dir: string, { withResult = false } = {}): Summary | undefined {
+export function readSummary(dir: string): Summary | undefined {
 	try {
-		const summary: Summary = JSON.parse(readFileSync(join(dir, "summary.json"), "utf8"));
-		if (summary.version !== VERSION) return undefined;
-		if (withResult && summary.outcome.status === "completed") {
-			const stored: { result?: Json } = JSON.parse(readFileSync(join(dir, "result.json"), "utf8"));
-			summary.outcome.result = stored.result;
-		}
-		return summary;
+		const summary: Summary = JSON.parse(readFileSync(`${dir}/summary.json`, "utf8"));
+		return summary.version === VERSION ? summary : undefined;
 	} catch {
 		return undefined;
 	}

@@ -177,11 +177,18 @@ test("the summary is only a cache, and the store is private", async () => {
 	const { home } = workspace();
 	const outcome = await run(counting(2), { home, functions: { count: (n) => n + 1 } });
 	const dir = join(home, "runs", outcome.runId);
-	for (const spoil of [() => rmSync(join(dir, "result.json")), () => writeFileSync(join(dir, "summary.json"), "{")]) {
+	for (const spoil of [() => rmSync(join(dir, "summary.json")), () => writeFileSync(join(dir, "summary.json"), "{")]) {
 		spoil();
 		expect(await status(outcome.runId, { home })).toEqual(outcome);
 	}
 	expect([home, dir].map((path) => statSync(path).mode & 0o777)).toEqual([0o700, 0o700]);
+});
+
+test("a large result is stored only in the log, and status still gives it", async () => {
+	const { home } = workspace();
+	const { runId, result } = await run(planOf([call("a")]), { home, functions: { a: () => "long ".repeat(9000) } });
+	expect(statSync(join(home, "runs", runId, "summary.json")).size).toBeLessThan(1000);
+	expect([result.a.length, (await status(runId, { home })).result]).toEqual([45_000, result]);
 });
 
 test("a write that fails suspends the run, and resume repeats no acknowledged step", async () => {

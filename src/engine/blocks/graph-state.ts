@@ -1,5 +1,6 @@
 import { type Json, type JsonObject, merged, type Path, pathText } from "../../plan/json.ts";
 import type { GraphBlock } from "../../plan/plan.ts";
+import { evaluate } from "../evaluate.ts";
 import type { Cause, StagedWrite } from "../events.ts";
 import { read, type Visit } from "../state.ts";
 import { Store } from "../store.ts";
@@ -91,6 +92,10 @@ export function commitStep(graph: GraphState): void {
 	for (const { path, node, comments } of graph.step) {
 		if (comments && node.body.kind !== "agent") graph.comments.set(path, comments);
 	}
+}
+
+export function resultOf({ block, store }: GraphState): Json | undefined {
+	return evaluate(block.result, (ref) => store.take(ref.path));
 }
 
 export function clearStep(graph: GraphState): void {

@@ -2,7 +2,6 @@ import type { Target } from "../../plan/plan.ts";
 import { addressOf } from "../../plan/walk.ts";
 import type { Draft } from "../draft.ts";
 import { cancelWithin, fail, succeed } from "../endings.ts";
-import { evaluate } from "../evaluate.ts";
 import type { Cause, Decision, Failure } from "../events.ts";
 import { mayStart } from "../halt.ts";
 import { limitOn, within } from "../limits.ts";
@@ -154,5 +153,5 @@ function drain(draft: Draft, block: Visit): void {
 		fail(draft, block, { code: "STALLED", message, repeats: true });
 		return;
 	}
-	succeed(draft, block, { output: evaluate(graph.block.result, (ref) => graph.store.take(ref.path)) });
+	succeed(draft, block);
 }
