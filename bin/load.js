@@ -3,7 +3,7 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 
 /** jiti runs whatever it finds in its cache, so that is kept out of the temporary folder, which all users share. */
-export const CACHE = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "pi-graphlog");
+const CACHE = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "pi-graphlog");
 
 /** Loads one of the package's TypeScript modules. Node itself will not strip types under `node_modules`. */
 export function load(path, virtualModules) {

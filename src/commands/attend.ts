@@ -4,8 +4,14 @@ import type { ExitCode, Front, Outcome, Report } from "./command.ts";
 import { narrator } from "./progress.ts";
 import { outcomeText } from "./text/outcome.ts";
 
-export function hostFor({ by, ask, progress }: Front): Omit<Host, "executors"> {
-	return { by, ask, onRecord: narrator(progress) };
+export function hostFor({ by, ask, progress, started }: Front): Omit<Host, "executors"> {
+	const narrate = narrator(progress);
+	const onRecord: Host["onRecord"] = (record, runId) => {
+		const type = record.events[0]?.type;
+		if (type === "run_started" || type === "run_resumed") started?.(runId);
+		narrate(record);
+	};
+	return { by, ask, onRecord };
 }
 
 /** Stays with a run that this process owns until it comes to rest, suspending it if the front end is told to quit. */
@@ -16,7 +22,6 @@ export async function attend(owner: Owner, front: Front): Promise<Outcome> {
 	};
 	front.signal.addEventListener("abort", suspend);
 	if (front.signal.aborted) suspend();
-	front.started?.(owner.state.launch.runId);
 	const outcome = await owner.done;
 	front.signal.removeEventListener("abort", suspend);
 	return outcome;

@@ -17,7 +17,7 @@ export async function commandNamed(name: string): Promise<Command> {
 export async function parseArgs(command: Command, words: string[]): Promise<Args> {
 	const flags = { ...command.flags, json: JSON_FLAG } as Command["flags"];
 	const names = Object.keys(flags);
-	const { _: given, ...args } = parser(words, {
+	const { argv, error } = parser.detailed(words, {
 		string: names.filter((name) => flags[name]?.value),
 		boolean: names.filter((name) => !flags[name]?.value),
 		narg: Object.fromEntries(names.map((name) => [name, flags[name]?.value ? 1 : 0]).filter(([, count]) => count)),
@@ -33,6 +33,8 @@ export async function parseArgs(command: Command, words: string[]): Promise<Args
 	const refuse = (problem: string): Refusal =>
 		new Refusal("USAGE", `${problem}\nUsage: ${usageOf(command)}`, [`help ${command.name}`]);
 
+	if (error) throw refuse(`--${error.message.split(": ").at(-1)} needs a value.`);
+	const { _: given, ...args } = argv;
 	for (const [name, value] of Object.entries(args)) {
 		const flag = Object.hasOwn(flags, name) ? flags[name] : undefined;
 		if (!flag) {

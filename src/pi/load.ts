@@ -2,7 +2,7 @@ import * as agentCore from "@earendil-works/pi-agent-core";
 import * as ai from "@earendil-works/pi-ai";
 import * as codingAgent from "@earendil-works/pi-coding-agent";
 import * as tui from "@earendil-works/pi-tui";
-import { createJiti } from "jiti";
+import { load } from "../../bin/load.js";
 
 /**
  * Loads the rest of the package with a loader of its own, which is handed the host's Pi. Pi's loader would send every
@@ -15,5 +15,5 @@ export function loadFrontEnd(): Promise<typeof import("./front-end.ts")> {
 		"@earendil-works/pi-coding-agent": codingAgent,
 		"@earendil-works/pi-tui": tui,
 	};
-	return createJiti(import.meta.url, { interopDefault: false, virtualModules }).import("./front-end.ts");
+	return load("../src/pi/front-end.ts", virtualModules);
 }

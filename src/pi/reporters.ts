@@ -59,10 +59,9 @@ export function attendedReporter(seat: Seat, command: string, widget: Widget): R
 	};
 	return {
 		progress(text) {
-			// The first agents are under way before the command hears that the run has started.
-			if (heading === undefined && !text.startsWith("▸")) return keep(text);
+			if (heading === undefined) return keep(text);
 			recent = [...recent, ...text.split("\n").map((line) => `  ${line}`)].slice(-RECENT_LINES);
-			if (heading) widget.set(owner, [heading, ...recent]);
+			widget.set(owner, [heading, ...recent]);
 		},
 		print: async (text) => keep(text),
 		started(runId) {

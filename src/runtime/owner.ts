@@ -18,7 +18,7 @@ export type Tenure = {
 	executors: Executors;
 	ask?: Ask;
 	/** Is given each record of this tenure once it is stored, from the first. */
-	onRecord?: (record: LogRecord) => void;
+	onRecord?: (record: LogRecord, runId: string) => void;
 };
 
 /** The one process that holds a run's log, and the loop that drives it: decide, append, and only then perform. */
@@ -43,7 +43,7 @@ export class Owner {
 		this.state = state;
 		this.done = promise;
 		this.#finish = resolve;
-		if (onRecord) this.#records.subscribe(onRecord);
+		if (onRecord) this.#records.subscribe((record) => onRecord(record, state.launch.runId));
 		this.#performer = new Performer({
 			dir,
 			log,

@@ -46,13 +46,13 @@ test.each([
 	expect(pigLine(line).words).toEqual(words);
 });
 
-test("wrapping keeps what fits as it is, and no line is ever wider than the terminal", () => {
+test("wrapping keeps what fits as it is, and no line is ever wider than the terminal", async () => {
 	expect(wrap("a   b  *c*\n    one two three", 14)).toEqual(["a   b  *c*", "    one two", "    three"]);
 	const text = fc.array(
 		fc.oneof(fc.string({ unit: "grapheme" }), fc.constantFrom("\t", "\n", "      ", "確認".repeat(30))),
 	);
 	const fits = (parts, width) => wrap(printable(parts.join("")), width).every((line) => visibleWidth(line) <= width);
-	fc.assert(fc.property(text, fc.integer({ min: 10, max: 80 }), fits), { seed: 1 });
+	await fc.assert(fc.property(text, fc.integer({ min: 10, max: 80 }), fits), { seed: 1 });
 });
 
 test("text that is cut for the model keeps its end", () => {
