@@ -1,7 +1,7 @@
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { Level } from "level";
-import { Refusal } from "../plan/refusal.ts";
+import { messageOf, Refusal } from "../plan/refusal.ts";
 
 export type Database = Level<string, Buffer>;
 
@@ -50,18 +50,15 @@ export async function openDatabase(dir: string, { create = false } = {}): Promis
 		return db;
 	} catch (error) {
 		const cause = (error as Error).cause ?? error;
-		if (codeOf(cause) !== "LEVEL_LOCKED") throw cause;
+		if ((cause as NodeJS.ErrnoException).code !== "LEVEL_LOCKED") throw cause;
 		throw new Refusal("LOG_BUSY", `Another process holds the log in ${dir}.`);
 	}
 }
 
-/** Whether the files are at fault, and not a passing want of space, descriptors or permission. */
+/**
+ * Whether the files are at fault, and not a passing want of space, descriptors or permission. The errors of `getSync`
+ * have no code. "Invalid argument" is what reading past the end of a cut table gives.
+ */
 export function isCorruption(error: unknown): error is Error {
-	if (codeOf(error) === "LEVEL_CORRUPTION") return true;
-	// The second is what reading past the end of a cut table gives.
-	return codeOf(error) === "LEVEL_IO_ERROR" && /No such file|Invalid argument/.test((error as Error).message);
-}
-
-function codeOf(error: unknown): string | undefined {
-	return (error as NodeJS.ErrnoException).code;
+	return /^Corruption: |^IO error: .*: (No such file or directory|Invalid argument)$/s.test(messageOf(error));
 }

@@ -1,6 +1,7 @@
 import { existsSync, realpathSync } from "node:fs";
+import { join } from "node:path";
 import { isRefusal, Refusal } from "../plan/refusal.ts";
-import { claim, type Database, dataFiles, isCorruption, openDatabase } from "./database.ts";
+import { claim, type Database, databaseDir, dataFiles, isCorruption, openDatabase } from "./database.ts";
 import type { Durability, EventLog } from "./event-log.ts";
 import { Evidence } from "./evidence.ts";
 import { LogHandle, type Opened, writeFailed } from "./handle.ts";
@@ -70,7 +71,10 @@ async function open(dir: string): Promise<Contents> {
 }
 
 async function openKeeping(dir: string, files: string[], evidence: Evidence): Promise<Database> {
-	if (!files.includes("CURRENT")) throw evidence.report({ seq: 1, cause: "the database has lost its CURRENT file" });
+	// Not looked for in `files`: a listing can miss a name that the holder of the lock is replacing.
+	if (!existsSync(join(databaseDir(dir), "CURRENT"))) {
+		throw evidence.report({ seq: 1, cause: "the database has lost its CURRENT file" });
+	}
 	try {
 		evidence.setAside(files);
 		return await openDatabase(dir);

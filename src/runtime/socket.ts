@@ -23,7 +23,7 @@ type Line =
 	| { type: "error"; message: string };
 
 const READY_MS = 5000;
-/** How long a client that has stopped reading may hold up a listener that is closing. */
+/** A closing listener drops a client that has taken none of its reply for this long. */
 const STALL_MS = 1000;
 /** The least that any system allows: macOS has 104 bytes and Linux 108, with the closing zero. */
 const MAX_PATH_BYTES = 103;
