@@ -1,7 +1,8 @@
 import { readFileSync, statSync } from "node:fs";
 import { parse } from "node:path";
-import { compileGraph, graphName, MAX_FILE_BYTES, TOO_LARGE } from "../formats/compile.ts";
+import { compileGraph, MAX_FILE_BYTES, TOO_LARGE } from "../formats/compile.ts";
 import type { Compiled, Source } from "../formats/diagnostic.ts";
+import { graphName } from "../formats/recognise.ts";
 import { faultOf } from "../formats/report.ts";
 import { messageOf } from "../plan/refusal.ts";
 

@@ -1,7 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import { dirname, isAbsolute, parse, relative, sep } from "node:path";
-import { GRAPH_FILE_ENDING } from "../formats/compile.ts";
 import type { Diagnostic } from "../formats/diagnostic.ts";
+import { GRAPH_FILE_ENDING } from "../formats/recognise.ts";
 import { faultOf, quoted } from "../formats/report.ts";
 import { didYouMean } from "../plan/nearest.ts";
 import { Refusal } from "../plan/refusal.ts";

@@ -1,8 +1,8 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { GRAPH_FILE_ENDING } from "../formats/compile.ts";
 import type { Diagnostic } from "../formats/diagnostic.ts";
+import { GRAPH_FILE_ENDING } from "../formats/recognise.ts";
 import { faultOf } from "../formats/report.ts";
 import { messageOf } from "../plan/refusal.ts";
 import type { Level } from "./graph-file.ts";

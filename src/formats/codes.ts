@@ -1,3 +1,8 @@
+import * as circuitry from "./circuitry/codes.ts";
+import * as markdown from "./markdown/codes.ts";
+
+// The codes that are listed here are those of JSON graphs and of the catalogue. Each other format lists its own.
+
 /** Errors after which part of the file is unknown, so that no conclusion about the whole graph can be drawn. */
 export const SHAPE_ERRORS = [
 	"GRAPH_FILE",
@@ -43,6 +48,8 @@ export const ERRORS = [
 	"SHARED_MESSAGES_DUPLICATE_TEMPLATE",
 	"SHARED_OUTPUT_OVERLAP",
 	"SHARED_MESSAGES_REDUCER",
+	"FOR_EACH",
+	"CALL_GRAPH",
 	"GRAPH_DIR_READ",
 	"DUPLICATE_GRAPH_NAME",
 ] as const;
@@ -69,8 +76,10 @@ export const WARNINGS = [
 	"PROJECT_GRAPH_UNTRUSTED",
 ] as const;
 
-export type Code = (typeof ERRORS)[number] | (typeof WARNINGS)[number];
+const ALL_WARNINGS = [...WARNINGS, ...markdown.WARNINGS, ...circuitry.WARNINGS];
+
+export type Code = (typeof ERRORS | typeof markdown.ERRORS | typeof circuitry.ERRORS | typeof ALL_WARNINGS)[number];
 
 export function severityOf(code: Code): "error" | "warning" {
-	return (WARNINGS as readonly Code[]).includes(code) ? "warning" : "error";
+	return (ALL_WARNINGS as Code[]).includes(code) ? "warning" : "error";
 }

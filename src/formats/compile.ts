@@ -1,34 +1,46 @@
 import { byteLength } from "../plan/text.ts";
-import { ERRORS } from "./codes.ts";
-import type { Compiled, Source } from "./diagnostic.ts";
+import { Borrowings } from "./borrowings.ts";
+import { compileCircuitry } from "./circuitry/compile.ts";
+import { type Compiled, isError, type Lowered, type Source } from "./diagnostic.ts";
 import { compileJson } from "./json/compile.ts";
-import { declaredName } from "./json/parse.ts";
+import { compileMarkdown } from "./markdown/compile.ts";
+import { type Format, formatOf, graphName, withoutMark } from "./recognise.ts";
 import { faultOf, Report } from "./report.ts";
-
-/** The endings of the files that hold graphs. It is the content that decides a file's format. */
-export const GRAPH_FILE_ENDING = /\.json$/i;
+import type { Surroundings } from "./surroundings.ts";
 
 export const MAX_FILE_BYTES = 16 * 1024 * 1024;
 export const TOO_LARGE = "The file is larger than 16 MiB, which is the most that a graph may take.";
 
+const READERS: Record<Format, (report: Report, surroundings: Surroundings) => Lowered> = {
+	json: compileJson,
+	markdown: compileMarkdown,
+	prose: compileMarkdown,
+	circuitry: compileCircuitry,
+	flow(report) {
+		const message = 'This is a flow, with "nodes" in its frontmatter, which is not a graph format that is read.';
+		report.add("GRAPH_FILE", 0, `${message} A Markdown graph has them under "graph".`);
+		return {};
+	},
+};
+
+const unknown = (): { known: string[] } => ({ known: [] });
+const NOWHERE: Surroundings = { agent: unknown, template: unknown, graph: unknown, file: unknown };
+
 /** Checks a graph file and lowers it to a plan. It never throws: whatever is wrong with the text is a diagnostic. */
-export function compileGraph({ path, text }: Source): Compiled {
+export function compileGraph({ path, text }: Source, surroundings: Surroundings = NOWHERE): Compiled {
 	if (byteLength(text) > MAX_FILE_BYTES) return { diagnostics: [faultOf(path, "GRAPH_FILE", TOO_LARGE)] };
-	const report = new Report({ path, text: withoutMark(text) });
-	const { plan, description } = compileJson(report);
+	const source = { path, text: withoutMark(text) };
+	const report = new Report(source);
+	const borrowings = new Borrowings(surroundings);
+	const { plan, description, expanded, diagnostics: others = [] } = READERS[formatOf(source)](report, borrowings);
+	const diagnostics = [...report.diagnostics(), ...others];
+	const isSound = plan && !diagnostics.some(isError);
 	return {
-		plan: report.has(ERRORS) ? undefined : plan,
-		name: graphName({ path, text }),
+		plan: isSound ? { ...plan, policy: borrowings.policyOf(plan) } : undefined,
+		name: graphName(source),
 		description,
-		diagnostics: report.diagnostics(),
+		diagnostics,
+		expanded: isSound ? expanded : undefined,
+		sources: borrowings.sources().filter((other) => other.path !== path),
 	};
-}
-
-/** The name that a file gives its graph, found without checking the file, so that a broken one can have it too. */
-export function graphName({ text }: Source): string | undefined {
-	return declaredName(withoutMark(text));
-}
-
-function withoutMark(text: string): string {
-	return text.replace(/^\uFEFF/, "");
 }

@@ -1,3 +1,4 @@
+import type { Json } from "../plan/json.ts";
 import type { Plan } from "../plan/plan.ts";
 
 export type Source = { path: string; text: string };
@@ -13,4 +14,20 @@ export type Diagnostic = {
 };
 
 /** There is a plan only when no diagnostic is an error. The diagnostics are in the file's order. */
-export type Compiled = { plan?: Plan; name?: string; description?: string; diagnostics: Diagnostic[] };
+export type Compiled = {
+	plan?: Plan;
+	name?: string;
+	description?: string;
+	diagnostics: Diagnostic[];
+	/** The file in long form, when it was written in a shorthand. */
+	expanded?: Json;
+	/** The other files that went into the plan, each once: agents, templates, links and callees, and theirs. */
+	sources?: Source[];
+};
+
+/** What a format's reader gives. The faults of the file itself are in its report; `diagnostics` are other files'. */
+export type Lowered = { plan?: Plan; description?: string; expanded?: Json; diagnostics?: Diagnostic[] };
+
+export function isError({ severity }: Diagnostic): boolean {
+	return severity === "error";
+}

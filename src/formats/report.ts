@@ -1,6 +1,6 @@
 import { didYouMean } from "../plan/nearest.ts";
 import { type Code, severityOf } from "./codes.ts";
-import type { Diagnostic, Source } from "./diagnostic.ts";
+import { type Diagnostic, isError, type Source } from "./diagnostic.ts";
 
 /** A suggestion compares one name with all the others, so a file full of faults gets only this many. */
 const MAX_SUGGESTIONS = 100;
@@ -50,6 +50,13 @@ export class Report {
 /** A fault of a file or folder as a whole. */
 export function faultOf(file: string, code: Code, message: string): Diagnostic {
 	return { severity: severityOf(code), code, file, line: 1, column: 1, message };
+}
+
+/** Another file's first error with its place, to end a sentence of this file's. */
+export function whyBroken(diagnostics: Diagnostic[]): string {
+	const [first, ...rest] = diagnostics.filter(isError);
+	const more = rest.length > 0 ? ` (and ${rest.length} more)` : "";
+	return first ? `${first.file}:${first.line}:${first.column}: ${first.message}${more}` : "";
 }
 
 /** Text from the file as a message shows it: on one line, and short. */

@@ -1,5 +1,6 @@
 import { apply, type Expr, literal, stateAt } from "../../plan/expr.ts";
 import { type Path, parsePath, pathText } from "../../plan/json.ts";
+import type { Artifact } from "../../plan/plan.ts";
 import { type AgentTask, type Channel, GRAPH_TOOLS, READ_TOOLS, type Response } from "../../plan/task.ts";
 import { cutToBytes } from "../../plan/text.ts";
 import type { Reading } from "../checks/unwritten.ts";
@@ -27,8 +28,8 @@ export function pathUnder(root: "outputs" | "errors", id: string): Path {
 	return parsePath(`${root}.${id}`) ?? [root, id];
 }
 
-export function modeOf({ context }: AgentSpec, isOld: boolean): "isolated" | "thread" | "shared" {
-	return context?.mode ?? (isOld ? "isolated" : "thread");
+export function modeOf({ context, forEach }: AgentSpec, isOld: boolean): "isolated" | "thread" | "shared" {
+	return context?.mode ?? (isOld || forEach ? "isolated" : "thread");
 }
 
 export function templatedBy({ prompt, systemPrompt }: AgentSpec): Reading[] {
@@ -86,12 +87,16 @@ function readsOf(node: AgentSpec): Expr | undefined {
 }
 
 function responseOf({ response }: AgentSpec): Response {
-	const { schema, format = "text", maxBytes = 65_536, previewBytes = 2048 } = response ?? {};
-	const mediaType =
-		response?.mediaType ?? (schema !== undefined || format === "json" ? "application/json" : "text/plain");
-	const artifact = response?.storage === "artifact" ? { mediaType, previewBytes } : undefined;
-	if (schema === undefined) return { as: format, maxBytes, artifact };
-	return { as: "schema", schema, tool: OUTPUT_TOOL, reminders: 2, maxBytes, artifact };
+	const { schema, format = "text", maxBytes = 65_536 } = response ?? {};
+	if (schema === undefined) return { as: format, maxBytes };
+	return { as: "schema", schema, tool: OUTPUT_TOOL, reminders: 2, maxBytes };
+}
+
+export function artifactOf({ response, forEach }: AgentSpec): Artifact | undefined {
+	if (response?.storage !== "artifact") return undefined;
+	const isJson = forEach !== undefined || response.schema !== undefined || response.format === "json";
+	const { mediaType = isJson ? "application/json" : "text/plain", previewBytes = 2048 } = response;
+	return { address: "path", mediaType, previewBytes };
 }
 
 function channelOf(id: string, node: AgentSpec): Channel {

@@ -1,6 +1,7 @@
 import { parsePath, pathText } from "../../plan/json.ts";
 import type { Node } from "../../plan/plan.ts";
 import { type AgentTask, type Channel, GRAPH_TOOLS, READ_ONLY_TOOLS, WEB_TOOLS } from "../../plan/task.ts";
+import { workerOf } from "../additions.ts";
 import type { Code } from "../codes.ts";
 import { PathSet } from "../path-set.ts";
 import { listed, quoted, type Report } from "../report.ts";
@@ -15,18 +16,23 @@ export type Agent = { id: string; spec: AgentSpec; task: AgentTask };
 type Say = (code: Code, trail: (string | number)[], message: string) => void;
 
 /** Checks what one node's keys say of each other. */
-export function checkNode(spec: NodeSpec, { id, body, retry, onError }: Node, report: Report): void {
+export function checkNode(spec: NodeSpec, node: Node, report: Report): void {
+	const { id, onError } = node;
+	const { body, retry } = workerOf(node);
 	const say: Say = (code, trail, message) => report.add(code, placeOf(spec.tree, ...trail), message);
 	const usesId = (outputOf(id, spec) && !spec.output) || (onError && !spec.onError?.output);
 	if (usesId && !parsePath(id) && id.includes(".")) {
 		say("NODE_ID", [], `${quoted(id)} cannot be part of a state path. Rename the node, or say where its output goes.`);
 	}
-	if (retry && !spec.idempotent) {
+	if (retry && spec.type !== "call" && !spec.idempotent) {
 		const message = 'A retry repeats whatever the node has done. If that is safe, say so with "idempotent": true.';
 		say("RETRY_REQUIRES_IDEMPOTENCY", ["retry"], message);
 	}
 	if (spec.type === "human" && spec.kind === "select" && !spec.options?.length) {
 		say("HUMAN_OPTIONS", [spec.options ? "options" : "kind"], 'A "select" question needs one or more "options".');
+	}
+	if (spec.type === "set" && spec.forEach) {
+		say("FOR_EACH", ["forEach"], 'A set node gives no output to list, so it takes no "forEach".');
 	}
 	if (spec.type !== "agent" || body.kind !== "agent") return;
 	const agent = { id, spec, task: body };
@@ -76,6 +82,10 @@ function checkContext({ spec, task }: Agent, say: Say, report: Report): void {
 		const code = wanted === "thread" ? "THREAD_KEY_MODE" : "SHARED_CONTEXT_FIELD";
 		report.add(code, keyOf(member), `"${key}" needs the mode "${wanted}", and this node's is "${mode}".`);
 	}
+	if (spec.forEach && mode !== "isolated") {
+		const message = `The items of a "forEach" run side by side, so they cannot have the mode "${mode}". Use "isolated".`;
+		say("FOR_EACH", ["context", "mode"], message);
+	}
 	if (spec.purpose === "reviewer" && mode !== "isolated") {
 		const message = `In the mode "${mode}", a reviewer is swayed by what was said before. Use the mode "isolated".`;
 		say("REVIEWER_CONTEXT_NOT_ISOLATED", spec.context?.mode ? ["context", "mode"] : ["purpose"], message);
@@ -97,7 +107,7 @@ function checkReads({ spec }: Agent, say: Say): void {
 	}
 }
 
-function checkChannel({ id, spec, task }: Agent, { path, capture }: Channel, say: Say, report: Report): void {
+function checkChannel({ id, spec }: Agent, { path, capture }: Channel, say: Say, report: Report): void {
 	const channel = PathSet.of([path]);
 	const overlaps = `overlaps ${quoted(pathText(path))}, the channel that this node is already shown`;
 	for (const [index, read] of spec.reads?.entries() ?? []) {
@@ -124,7 +134,7 @@ function checkChannel({ id, spec, task }: Agent, { path, capture }: Channel, say
 		const message = 'The reply is kept both in the channel and as the output. Use "compact", or "storeOutput": false.';
 		warn("SHARED_OUTPUT_DUPLICATED", message);
 	}
-	if (task.response.artifact) {
+	if (spec.response?.storage === "artifact") {
 		warn("ARTIFACT_SHARED_INLINE_CAPTURE", 'This copies the artifact\'s text into the state. Use "compact".');
 	}
 }

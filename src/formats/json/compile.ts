@@ -1,10 +1,12 @@
-import type { Plan } from "../../plan/plan.ts";
+import { callee } from "../additions.ts";
 import { warnOfConflicts } from "../checks/conflicts.ts";
 import { warnOfTopology } from "../checks/topology.ts";
 import { warnOfUnwritten } from "../checks/unwritten.ts";
 import { SHAPE_ERRORS } from "../codes.ts";
+import type { Lowered } from "../diagnostic.ts";
 import type { Report } from "../report.ts";
-import { keyOf, partOf } from "../tree.ts";
+import type { Surroundings } from "../surroundings.ts";
+import { keyOf, partOf, placeOf } from "../tree.ts";
 import { checkGraph } from "./check-graph.ts";
 import { graphShape } from "./graph-shape.ts";
 import { lowerGraph, lowerPlan } from "./lower.ts";
@@ -12,13 +14,15 @@ import { parseJson } from "./parse.ts";
 import { vocabularyOf } from "./vocabulary.ts";
 
 /** The plan can be run only if the report has no error. */
-export function compileJson(report: Report): { plan?: Plan; description?: string } {
+export function compileJson(report: Report, surroundings: Surroundings): Lowered {
 	const tree = parseJson(report);
 	const words = tree && vocabularyOf(tree);
 	const file = tree && words && graphShape(words)(tree, report);
 	if (!file) return {};
 	const { description } = file;
-	const graph = lowerGraph(file, words.isOld);
+	const graph = lowerGraph(file, words.isOld, (call) =>
+		callee(call.graph, placeOf(call.tree, "graph"), call.input, report, surroundings, "CALL_GRAPH"),
+	);
 	checkGraph(file, graph, words.steps, report);
 	// With a part of the file unread, these would blame the rest for what is only missing.
 	if (report.has(SHAPE_ERRORS) || graph.nodes.length !== partOf(tree, "nodes").members?.size) return { description };
@@ -27,7 +31,7 @@ export function compileJson(report: Report): { plan?: Plan; description?: string
 	warnOfTopology(graph, placeOfNode, report);
 	warnOfConflicts(graph, words.steps, placeOfNode, report);
 	warnOfUnwritten(graph, words.readings, report);
-	if (graph.nodes.length === 1) {
+	if (graph.nodes.length === 1 && graph.nodes[0]?.body.kind !== "fan") {
 		report.add("SINGLE_NODE_GRAPH", keyOf(tree, "nodes"), "The graph has only one node, which may not need a graph.");
 	}
 	if (!file.limits) {

@@ -9,11 +9,16 @@ import {
 	type StateSpec,
 	type Target,
 } from "../../plan/plan.ts";
-import type { QuestionTask, Task } from "../../plan/task.ts";
-import { lowerAgent, outputOf, pathUnder } from "./agent.ts";
+import type { QuestionTask } from "../../plan/task.ts";
+import { fanOut } from "../additions.ts";
+import { artifactOf, lowerAgent, outputOf, pathUnder } from "./agent.ts";
 import { type GraphSpec, routesOf } from "./graph-shape.ts";
-import type { HumanSpec, NodeSpec } from "./node-shape.ts";
+import type { CallSpec, HumanSpec, NodeSpec } from "./node-shape.ts";
 import { END_ID } from "./vocabulary.ts";
+
+type Work = Pick<Node, "body" | "input" | "artifact">;
+/** Finds what a call runs, or reports why it cannot. */
+export type Callees = (call: CallSpec) => Work | undefined;
 
 const RUN_LIMITS = [
 	{ name: "maxSteps", of: "steps", code: "MAX_STEPS" },
@@ -59,8 +64,13 @@ function limitsOf({ limits, statePolicy }: GraphSpec): Limit[] {
 }
 
 /** Lowers whatever could be read, since most checks are easier on a plan than on the file. */
-export function lowerGraph(file: GraphSpec, isOld: boolean): GraphBlock {
-	const nodes = [...(file.nodes ?? [])].map(([id, node]) => lowerNode(id, node, isOld));
+export function lowerGraph(file: GraphSpec, isOld: boolean, callees: Callees): GraphBlock {
+	const nodes = [...(file.nodes ?? [])].flatMap(([id, spec]) => {
+		const work = spec.type === "call" ? callees(spec) : workOf(id, spec, isOld);
+		if (!work) return [];
+		const node = lowerNode(id, spec, work);
+		return spec.forEach ? fanOut(node, spec.forEach) : node;
+	});
 	const plain = (file.edges ?? []).filter((edge) => "to" in edge).map(({ from, to }) => ({ from, to: targetsOf(to) }));
 	return {
 		kind: "graph",
@@ -83,18 +93,19 @@ function targetsOf(ids: string[]): Target[] {
 	return ids.map((id) => (id === END_ID ? END : id));
 }
 
-function lowerNode(id: string, node: NodeSpec, isOld: boolean): Node {
-	const { description, retry, onError } = node;
+function lowerNode(id: string, node: NodeSpec, work: Work): Node {
+	const { description, onError } = node;
+	const { retry, limits } = node.type === "call" ? {} : node;
 	const { maxAttempts: attempts = 1, backoffMs = 0, backoffMultiplier: multiplier = 2 } = retry ?? {};
 	const output = outputOf(id, node);
 	const error: Expr = { ref: { of: "error", path: [] } };
 	return {
 		id,
 		description,
-		body: taskOf(id, node, isOld),
+		...work,
 		writes: node.type === "set" ? node.assign : output ? [{ path: output, mode: "reduce", value: outputAt() }] : [],
 		retry: attempts > 1 ? { attempts, backoffMs, multiplier } : undefined,
-		timeoutMs: node.limits?.timeoutMs,
+		timeoutMs: limits?.timeoutMs,
 		onError:
 			onError?.strategy === "continue" || onError?.strategy === "route"
 				? {
@@ -105,9 +116,9 @@ function lowerNode(id: string, node: NodeSpec, isOld: boolean): Node {
 	};
 }
 
-function taskOf(id: string, node: NodeSpec, isOld: boolean): Task {
-	if (node.type === "agent") return lowerAgent(id, node, isOld);
-	return node.type === "human" ? questionOf(node) : { kind: "set" };
+function workOf(id: string, node: Exclude<NodeSpec, CallSpec>, isOld: boolean): Work {
+	if (node.type === "agent") return { body: lowerAgent(id, node, isOld), artifact: artifactOf(node) };
+	return { body: node.type === "human" ? questionOf(node) : { kind: "set" } };
 }
 
 function questionOf({ kind: form = "input", prompt, options, pause }: HumanSpec): QuestionTask {

@@ -1,6 +1,7 @@
 import { type Expr, literal } from "../../plan/expr.ts";
 import { RESERVED_KEYS } from "../../plan/json.ts";
 import type { Write } from "../../plan/plan.ts";
+import { forEachShape } from "../additions.ts";
 import { quoted } from "../report.ts";
 import { responseSchema } from "../response-schema.ts";
 import {
@@ -28,7 +29,8 @@ import { END_ID, type Vocabulary } from "./vocabulary.ts";
 
 export type AgentSpec = ValueOf<ReturnType<typeof agentShape>>;
 export type HumanSpec = ValueOf<ReturnType<typeof humanShape>>;
-export type NodeSpec = AgentSpec | HumanSpec | ValueOf<ReturnType<typeof setShape>>;
+export type CallSpec = ValueOf<ReturnType<typeof callShape>>;
+export type NodeSpec = AgentSpec | HumanSpec | CallSpec | ValueOf<ReturnType<typeof setShape>>;
 
 /** The keys of `context` that only a shared one takes. */
 export const SHARED_FIELDS = {
@@ -69,10 +71,10 @@ const limits = object(
 	{ timeoutMs: count, maxTurns: count, maxCostUsd: atLeast(0), maxTokens: count, maxPromptBytes: count },
 );
 
-const nodeType = oneOf(["agent", "set", "human"], "NODE_TYPE");
+const nodeType = oneOf(["agent", "set", "human", "call"], "NODE_TYPE");
 
 export function nodeShape(words: Vocabulary): Shape<NodeSpec> {
-	const shapes = { agent: agentShape(words), set: setShape(words), human: humanShape(words) };
+	const shapes = { agent: agentShape(words), set: setShape(words), human: humanShape(words), call: callShape(words) };
 	return (tree, report) => {
 		const id = tree.key;
 		if (id === END_ID || RESERVED_KEYS.has(id) || !isFilled(id)) {
@@ -85,11 +87,13 @@ export function nodeShape(words: Vocabulary): Shape<NodeSpec> {
 		if (!tree.members) return misfit(tree, report, "a node, which is an object");
 		const given = needs(tree, report, "type", "NODE_TYPE") ? tree.members.get("type") : undefined;
 		const type = given && nodeType(given, report);
-		return type && shapes[type](tree, report);
+		if (!type) return undefined;
+		const read = (): NodeSpec | undefined => shapes[type](tree, report);
+		return tree.members.has("forEach") ? words.withItem(read) : read();
 	};
 }
 
-function commonFields({ reading, targets }: Vocabulary) {
+function commonFields({ reading, list, targets }: Vocabulary) {
 	const onError = refined(
 		object({}, { strategy: oneOf(["fail", "continue", "route"]), to: targets, output: statePath }),
 		(policy, tree, report) => {
@@ -98,7 +102,16 @@ function commonFields({ reading, targets }: Vocabulary) {
 			return report.add("ERROR_ROUTE", keyOf(tree, policy.to ? "to" : "strategy"), message);
 		},
 	);
-	return { description: text, reads: listOf(reading), output: statePath, retry, onError, limits, idempotent: flag };
+	return {
+		description: text,
+		reads: listOf(reading),
+		output: statePath,
+		retry,
+		onError,
+		limits,
+		idempotent: flag,
+		forEach: forEachShape(list),
+	};
 }
 
 function agentShape(words: Vocabulary) {
@@ -127,6 +140,15 @@ function humanShape(words: Vocabulary) {
 	return object(
 		{ type: oneOf(["human"]), prompt: words.prompt },
 		{ kind: oneOf(["input", "confirm", "select"]), options: listOf(text), pause: flag, ...commonFields(words) },
+	);
+}
+
+/** A call has no attempts of its own to retry or to time: the callee's nodes and limits see to that. */
+function callShape(words: Vocabulary) {
+	const { description, output, onError, forEach } = commonFields(words);
+	return object(
+		{ type: oneOf(["call"]), graph: filled },
+		{ input: words.reading, description, output, onError, forEach },
 	);
 }
 

@@ -1,4 +1,4 @@
-import { createScanner, printParseErrorCode, visit } from "jsonc-parser";
+import { createScanner, type JSONScanner, printParseErrorCode, visit } from "jsonc-parser";
 import { MAX_DEPTH } from "../../plan/json.ts";
 import { quoted, type Report } from "../report.ts";
 import type { Scalar, Tree } from "../tree.ts";
@@ -104,6 +104,17 @@ function syntaxFault(kind: string, token: string, hasBegun: boolean): string {
 
 /** The top-level `name`. It reads no further than that, and past any fault before it. */
 export function declaredName(text: string): string | undefined {
+	const scanner = scanTo(text, "name");
+	const isString = scanner && text[scanner.getTokenOffset()] === '"' && !scanner.getTokenError();
+	return (isString && scanner.getTokenValue().trim()) || undefined;
+}
+
+export function hasTopKey(text: string, key: string): boolean {
+	return text.includes(key) && scanTo(text, key) !== undefined;
+}
+
+/** A scanner that stands on the value of a top-level key. The key may be bare, as in YAML's flow style. */
+function scanTo(text: string, key: string): JSONScanner | undefined {
 	const scanner = createScanner(text, true);
 	const next = (): string | undefined => {
 		scanner.scan();
@@ -113,8 +124,9 @@ export function declaredName(text: string): string | undefined {
 	for (let token = next(); token !== undefined; token = next()) {
 		if (token === "{" || token === "[") depth += 1;
 		else if (token === "}" || token === "]") depth -= 1;
-		else if (depth === 1 && token === '"' && scanner.getTokenValue() === "name" && next() === ":") {
-			return (next() === '"' && !scanner.getTokenError() && scanner.getTokenValue().trim()) || undefined;
+		else if (depth === 1 && scanner.getTokenValue() === key && next() === ":") {
+			next();
+			return scanner;
 		}
 	}
 	return undefined;

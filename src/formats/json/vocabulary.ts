@@ -1,4 +1,5 @@
 import type { Path } from "../../plan/json.ts";
+import { ITEM } from "../additions.ts";
 import type { Together } from "../checks/conflicts.ts";
 import type { Reading } from "../checks/unwritten.ts";
 import type { Code } from "../codes.ts";
@@ -16,6 +17,10 @@ export type Vocabulary = {
 	steps: Together[];
 	/** A path that is read, not written. */
 	reading: Shape<Path>;
+	/** The path of a `forEach`'s list, which is in the state even if it starts with `item`. */
+	list: Shape<Path>;
+	/** While `read` runs, a path that starts with `item` is not one of the state's. */
+	withItem<T>(read: () => T): T;
 	prompt: Shape<Template>;
 	template: Shape<Template>;
 	targets: Shape<string[]>;
@@ -29,7 +34,16 @@ export function vocabularyOf(root: Tree): Vocabulary {
 	const nodes = root.members?.get("nodes")?.members;
 	const readings: Reading[] = [];
 	const steps: Together[] = [];
+	let hasItem = false;
 
+	const note = (reading: Reading): void => {
+		if (!hasItem || reading.path[0] !== ITEM) readings.push(reading);
+	};
+	const noted = (take: (reading: Reading) => void): Shape<Path> =>
+		refined(statePath, (path, { at }) => {
+			take({ path, at });
+			return path;
+		});
 	const node = (code: Code, others: string[] = []): Shape<string> =>
 		refined(id, (name, { at }, report) => {
 			if (!nodes || nodes.has(name) || others.includes(name)) return name;
@@ -41,7 +55,7 @@ export function vocabularyOf(root: Tree): Vocabulary {
 	const templated = (shape: Shape<string>): Shape<Template> =>
 		refined(shape, (source, tree, report) => {
 			const template = readTemplate(source, tree, report);
-			for (const reading of template.readings) readings.push(reading);
+			for (const reading of template.readings) note(reading);
 			return template;
 		});
 
@@ -49,10 +63,14 @@ export function vocabularyOf(root: Tree): Vocabulary {
 		isOld: isOld(root),
 		readings,
 		steps,
-		reading: refined(statePath, (path, { at }) => {
-			readings.push({ path, at });
-			return path;
-		}),
+		reading: noted(note),
+		list: noted((reading) => readings.push(reading)),
+		withItem(read) {
+			hasItem = true;
+			const value = read();
+			hasItem = false;
+			return value;
+		},
 		prompt: templated(filled),
 		template: templated(text),
 		targets: refined(ids(node("UNKNOWN_TARGET", [END_ID])), (names, { at }) => {

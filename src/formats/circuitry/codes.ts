@@ -1,0 +1,2 @@
+export const ERRORS = [] as const;
+export const WARNINGS = [] as const;

@@ -1,0 +1,52 @@
+import { parse } from "node:path";
+import type { Source } from "./diagnostic.ts";
+import { declaredName, hasTopKey } from "./json/parse.ts";
+
+/** A `flow` is a format that is not read. `prose` is Markdown with no frontmatter, such as a README. */
+export type Format = "json" | "markdown" | "circuitry" | "flow" | "prose";
+
+/** The endings of the files that hold graphs. It is the content that decides a file's format. */
+export const GRAPH_FILE_ENDING = /\.(?:json|md|ya?ml)$/i;
+
+/**
+ * Looks for the key that marks each format without parsing, so that a file with a slip in it still goes to the reader
+ * that can say what is wrong. The file's name counts only where the content says nothing.
+ */
+export function formatOf({ path, text }: Source): Format {
+	const isMarkdown = /\.md$/i.test(path);
+	const isCircuitry = /\.circuitry\.\w+$/i.test(path);
+	if (/^\s*---[ \t]*[\r\n]/.test(text)) {
+		const keys = keysOf(text.trimStart().split(/^---[ \t]*$/m, 2)[1] ?? "");
+		if (keys.has("graph")) return "markdown";
+		if (keys.has("circuitry") || isCircuitry) return "circuitry";
+		if (keys.has("nodes")) return "flow";
+		return /\.ya?ml$/i.test(path) ? "json" : "markdown";
+	}
+	if (/^\s*[{/]/.test(text)) {
+		if (hasTopKey(withoutMark(text), "circuitry")) return "circuitry";
+		if (isMarkdown && hasTopKey(withoutMark(text), "nodes")) return "json";
+	} else if (!isMarkdown && keysOf(text).has("circuitry")) return "circuitry";
+	if (isMarkdown) return "prose";
+	return isCircuitry ? "circuitry" : "json";
+}
+
+/** The name of a file's graph, found without checking the file, so that a broken one can have it too. */
+export function graphName(source: Source): string | undefined {
+	return formatOf(source) === "json" ? declaredName(withoutMark(source.text)) : stemOf(source.path);
+}
+
+export function stemOf(path: string): string {
+	return parse(path).name.replace(/(?<=.)\.circuitry$/i, "");
+}
+
+export function withoutMark(text: string): string {
+	return text.replace(/^\uFEFF/, "");
+}
+
+/** The keys of a YAML mapping that are indented as its first is; of a flow mapping, all its keys. */
+function keysOf(yaml: string): Set<string | undefined> {
+	const isFlow = /^\s*\{/.test(yaml);
+	const pattern = isFlow ? /()[{,]\s*["']?([\w-]+)["']?\s*:/g : /^\uFEFF?( *)["']?([\w-]+)["']?[ \t]*:/gm;
+	const keys = [...yaml.matchAll(pattern)];
+	return new Set(keys.filter(([, indent]) => indent === keys[0]?.[1]).map(([, , key]) => key));
+}
