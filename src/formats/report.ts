@@ -10,6 +10,7 @@ export class Report {
 	readonly source: Source;
 	readonly #faults: { code: Code; at: number; message: string }[] = [];
 	#suggestions = 0;
+	#lineStarts: number[] | undefined;
 
 	constructor(source: Source) {
 		this.source = source;
@@ -29,21 +30,22 @@ export class Report {
 		return this.#suggestions++ < MAX_SUGGESTIONS ? didYouMean(name, known) : "";
 	}
 
+	positionOf(at: number): { line: number; column: number } {
+		this.#lineStarts ??= [0, ...Array.from(this.source.text.matchAll(/\r\n?|\n/g), (end) => end.index + end[0].length)];
+		let [low, high] = [0, this.#lineStarts.length];
+		while (high - low > 1) {
+			const middle = (low + high) >>> 1;
+			if ((this.#lineStarts[middle] as number) <= at) low = middle;
+			else high = middle;
+		}
+		return { line: low + 1, column: at - (this.#lineStarts[low] as number) + 1 };
+	}
+
 	diagnostics(): Diagnostic[] {
-		const { path: file, text } = this.source;
-		const breaks = text.matchAll(/\r\n?|\n/g);
-		let next = breaks.next().value;
-		let line = 1;
-		let start = 0;
+		const file = this.source.path;
 		return this.#faults
 			.toSorted((left, right) => left.at - right.at)
-			.map(({ code, at, message }) => {
-				for (; next && next.index + next[0].length <= at; next = breaks.next().value) {
-					line += 1;
-					start = next.index + next[0].length;
-				}
-				return { severity: severityOf(code), code, file, line, column: at - start + 1, message };
-			});
+			.map(({ code, at, message }) => ({ severity: severityOf(code), code, file, ...this.positionOf(at), message }));
 	}
 }
 

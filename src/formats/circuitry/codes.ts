@@ -1,2 +1,17 @@
-export const ERRORS = [] as const;
-export const WARNINGS = [] as const;
+export const ERRORS = [
+	"FORBIDDEN_KEY",
+	"RESOURCE_TYPE",
+	"UNSUPPORTED_RESOURCE",
+	"DUPLICATE_RESOURCE",
+	"EXPECT_SHAPE",
+	"LINK_MISSING",
+	"LINK_UNUSABLE",
+	"LINK_CYCLE",
+	"UNKNOWN_INPUT",
+	"SELF_LOOP",
+	"INPUT_CYCLE",
+	"INPUTS_REQUIRED",
+	"NO_AGENT",
+] as const;
+
+export const WARNINGS = ["IGNORED_KEY", "UNKNOWN_RULE", "RUNTIME_PROVIDER", "RENAMED_RESOURCE"] as const;
