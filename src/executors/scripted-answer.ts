@@ -1,7 +1,7 @@
 import { isObject, type Json } from "../plan/json.ts";
 import type { Response } from "../plan/task.ts";
 import { asText } from "../plan/text.ts";
-import { type Reading, readText, readValue } from "./response/reply.ts";
+import { fitted, type Reading, readText, readValue } from "./response/reply.ts";
 import { checkFor } from "./response/schema.ts";
 
 const KINDS = {
@@ -34,5 +34,6 @@ export function failKindOf(answer: Json): string | undefined {
 /** A string is read as a model's reply would be. Anything else is the value itself. */
 export async function readScripted(answer: Json, response: Response): Promise<Reading> {
 	if (response.as === "schema") return readValue(answer, await checkFor(response.schema));
-	return readText(asText(answer), response.as);
+	const reading = readText(asText(answer), response);
+	return response.as === "json" && response.schema ? fitted(reading, await checkFor(response.schema)) : reading;
 }

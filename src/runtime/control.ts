@@ -65,7 +65,7 @@ async function endLeftovers({ inFlight, launch }: RunState, log: EventLog): Prom
 	for (const { attempt } of inFlight) {
 		const { messages = [], start } = attempt?.conversation ?? {};
 		if (messages.length === 0) continue;
-		const { endLeftoversOf } = await import("../executors/agent/leftovers.ts");
+		const { endLeftoversOf } = await import("../executors/leftovers.ts");
 		await endLeftoversOf(await log.bodies(messages.slice(start)), launch.runId);
 	}
 }

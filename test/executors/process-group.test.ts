@@ -24,12 +24,12 @@ test("a group is ended whole, even if it ignores SIGTERM, and a stranger with it
 	await endLeftovers({ ...group, started: "earlier", mark: "another" });
 	expect(isRunning(pid)).toBe(true);
 	await endLeftovers(group);
-	expect([isRunning(pid), await exited]).toEqual([false, 137]);
+	expect([isRunning(pid), await exited]).toEqual([false, { signal: "SIGKILL" }]);
 });
 
 test.runIf(process.platform === "linux")("a group whose leader has exited is known by its mark", async () => {
 	const { group, pid, exited } = await start("sleep 60 & echo $!");
-	expect(await exited).toBe(0);
+	expect(await exited).toEqual({ code: 0 });
 	await endLeftovers({ ...group, mark: "another" });
 	expect(isRunning(pid)).toBe(true);
 	await endLeftovers(group);

@@ -6,7 +6,7 @@ import { text as readAll } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import { describe, expect, test, vi } from "vitest";
 import { describeEntry } from "../../src/executors/agent/entries.ts";
-import { endLeftoversOf } from "../../src/executors/agent/leftovers.ts";
+import { endLeftoversOf } from "../../src/executors/leftovers.ts";
 import { agent, submitting } from "./attempts.ts";
 import { isRunning } from "./processes.ts";
 import { kinds, stage, textOf } from "./stage.ts";

@@ -1,8 +1,4 @@
-import { createHash } from "node:crypto";
-import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { describeEntry } from "../../src/executors/agent/entries.ts";
 import { readScript, scriptedAgent, scriptedAnswer } from "../../src/executors/scripted.ts";
 import { literal } from "../../src/plan/expr.ts";
@@ -57,20 +53,6 @@ describe("a reply", () => {
 		const { failure } = await answer(bad, { response });
 		expect(failure).toMatchObject({ code: "OUTPUT_SCHEMA_VALIDATION", retryable: true });
 		expect(failure.message).toContain(reason);
-	});
-
-	test("goes to a private file of the run when it is an artifact", async () => {
-		const dir = mkdtempSync(join(tmpdir(), "graphlog-artifact-"));
-		onTestFinished(() => rmSync(dir, { recursive: true }));
-		const artifactsDir = join(dir, "artifacts");
-		const response = { ...JSON_REPLY, artifact: { mediaType: "application/json", previewBytes: 7 } };
-		const { output } = await answer('Here: {"a": "é"}', { response }, { artifactsDir, visit: "../up/a#1" });
-		const sha256 = createHash("sha256").update('{"a":"é"}').digest("hex");
-		expect(output).toMatchObject({ kind: "artifact", bytes: 10, sha256, preview: '{"a":"' });
-		expect(dirname(output.uri)).toBe(artifactsDir);
-		expect(readdirSync(artifactsDir)).toEqual([`up-a-1-${sha256.slice(0, 16)}.json`]);
-		expect(readFileSync(output.uri, "utf8")).toBe('{"a":"é"}');
-		expect([artifactsDir, output.uri].map((path) => statSync(path).mode & 0o777)).toEqual([0o700, 0o600]);
 	});
 
 	test("is handed to a channel only when that captures text", async () => {

@@ -28,7 +28,7 @@ export async function stage(rules, { settings, host = { projectTrusted: false } 
 		},
 		async run(task, fields) {
 			const { a: setup } = await prepare({ a: task });
-			const attempt = attemptOf(task, { setup, cwd, artifactsDir: join(mock.dir, "artifacts"), ...fields });
+			const attempt = attemptOf(task, { setup, cwd, dir: join(mock.dir, "run"), ...fields });
 			const before = mock.requests().length;
 			const result = await pi.execute(attempt);
 			const { messages, turns } = attempt;

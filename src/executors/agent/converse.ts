@@ -79,7 +79,7 @@ async function talk(session: AgentSession, { attempt, transcript, judge }: Conve
 	else await goOn(session);
 	// The judge counts the reminders that were recorded. This bound is for one that an extension swallows.
 	const { response } = attempt.task;
-	for (let left = response.as === "schema" ? response.reminders : 0; left > 0 && !transcript.signal.aborted; left--) {
+	for (let left = response.as === "text" ? 0 : (response.reminders ?? 0); left > 0 && !transcript.signal.aborted; left--) {
 		const next = judge(transcript.entries, true);
 		if (next.is !== "idle") return;
 		await say(next.say);

@@ -1,6 +1,7 @@
 import type { Api, Model } from "@earendil-works/pi-ai";
 import type { ModelRegistry } from "@earendil-works/pi-coding-agent";
 import type { Thinking } from "../../plan/task.ts";
+import type { AgentExecutor } from "../attempt.ts";
 
 /** Where agents are being run from. All but `projectTrusted` are given only inside Pi. */
 export type PiHost = {
@@ -14,4 +15,6 @@ export type PiHost = {
 	thinking?: Thinking;
 	/** `pi.getActiveTools()` */
 	tools?: string[];
+	/** Performs `session` tasks in Pi's live conversation. */
+	live?: AgentExecutor;
 };

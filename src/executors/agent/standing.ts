@@ -4,7 +4,8 @@ import type { Failure, Said } from "../../engine/events.ts";
 import type { JsonObject } from "../../plan/json.ts";
 import type { Response } from "../../plan/task.ts";
 import { plural } from "../../plan/text.ts";
-import { type Reading, readSubmission, readText, retryable } from "../response/reply.ts";
+import { fitted, type Reading, readSubmission, readText, retryable } from "../response/reply.ts";
+import { readResultFile } from "../response/result-file.ts";
 import { type Check, checkFor } from "../response/schema.ts";
 import { callsOf, type Entry, isLost, messagesIn, repliesIn, textOf } from "./entries.ts";
 
@@ -27,14 +28,10 @@ const SUBMISSIONS = 3;
 const CUT_OFF = "The reply was cut off by the model's output limit.";
 const SHORTER = "Your last reply was cut off by the output limit. Give it again from the start, and more briefly.";
 
-export async function judgeFor(response: Response): Promise<Judge> {
-	if (response.as !== "schema") {
-		return (entries, stopped) => {
-			const messages = sincePrompt(entries);
-			const text = (): string => textOf(repliesIn(messages).at(-1)?.content ?? "");
-			return unfinished(messages, stopped) ?? { is: "ended", reading: readText(text(), response.as) };
-		};
-	}
+/** A result file is looked at only once the agent has stopped: until then it may be a draft. */
+export async function judgeFor(response: Response, file?: string): Promise<Judge> {
+	if (response.as === "json" && response.schema) return correcting(response, await checkFor(response.schema));
+	if (response.as !== "schema") return (entries, stopped) => standingOfText(sincePrompt(entries), response, stopped);
 	const check = await checkFor(response.schema);
 	return (entries, stopped) => {
 		const messages = sincePrompt(entries);
@@ -44,12 +41,45 @@ export async function judgeFor(response: Response): Promise<Judge> {
 		if (decisive) return { is: "ended", reading: decisive };
 		const standing = unfinished(messages, stopped);
 		if (standing) return standing;
+		const written = file === undefined ? undefined : readResultFile(file, check, response.maxBytes);
+		if (written && "value" in written) return { is: "ended", reading: written };
 		const reminded = messages.filter(({ role }) => role === "user").length - 1;
-		const { failure } = submitted.findLast((each) => "failure" in each) ?? nothingSubmitted(replies, reminded);
+		const { failure } =
+			written ?? submitted.findLast((each) => "failure" in each) ?? nothingSubmitted(replies, reminded);
 		if (reminded >= response.reminders) return { is: "ended", reading: { failure } };
-		const say = `You have not submitted a valid result. Call the ${response.tool} tool now, with the result as "data".`;
-		return { is: "idle", failure, say };
+		const reason = written ? failure.message : "You have not submitted a valid result.";
+		const or = file === undefined ? "" : `, or write it to ${file}`;
+		return {
+			is: "idle",
+			failure,
+			say: `${reason} Call the ${response.tool} tool now, with the result as "data"${or}.`,
+		};
 	};
+}
+
+/** A reply that does not fit is sent back in its own conversation, so that the work behind it is not done again. */
+function correcting(response: Extract<Response, { as: "json" }>, check: Check): Judge {
+	return (entries, stopped) => {
+		const messages = sincePrompt(entries);
+		const standing = standingOfText(messages, response, stopped);
+		if (standing.is !== "ended") return standing;
+		const reading = fitted(standing.reading, check);
+		const corrected = messages.filter(({ role }) => role === "user").length - 1;
+		if ("value" in reading || corrected >= (response.reminders ?? 0)) return { is: "ended", reading };
+		const { failure } = reading;
+		return { is: "idle", failure, say: `${failure.message} Reply again, with the corrected JSON and nothing else.` };
+	};
+}
+
+export function standingOfText(messages: AgentMessage[], response: Response, stopped?: boolean): Standing {
+	const text = (): string => textOf(repliesIn(messages).at(-1)?.content ?? "");
+	return unfinished(messages, stopped) ?? { is: "ended", reading: readText(text(), response) };
+}
+
+/** How an attempt fails whose agent has stopped short of an end. */
+export function withoutResult(standing: Standing): { failure: Failure } {
+	if ("failure" in standing) return { failure: standing.failure };
+	return retryable("AGENT_FAILED", "An extension took the prompt, and the model never got it.");
 }
 
 /** Before the prompt there can be results that close the calls of an earlier attempt on the thread. */

@@ -1,12 +1,12 @@
 import type { AttemptResult, Failure, Said } from "../../engine/events.ts";
 import { faultIn, type Json, type JsonObject } from "../../plan/json.ts";
+import type { Response } from "../../plan/task.ts";
 import { byteLength } from "../../plan/text.ts";
 import type { AgentAttempt } from "../attempt.ts";
-import { writeArtifact } from "./artifact.ts";
 import { findJson, parseJson } from "./find-json.ts";
 import type { Check } from "./schema.ts";
 
-/** An answer that fits its node: the value, and the text that stands for it in a file or a channel. */
+/** An answer that fits its node: the value, and the text that stands for it in a channel. */
 export type Reply = { value: Json; text: string };
 export type Reading = Reply | { failure: Failure };
 
@@ -14,9 +14,10 @@ export function retryable(code: string, message: string): { failure: Failure } {
 	return { failure: { code, message, retryable: true } };
 }
 
-export function readText(text: string, as: "text" | "json"): Reading {
+export function readText(text: string, response: Response): Reading {
+	if (response.as === "text" && response.optional) return { value: text, text };
 	if (text.trim() === "") return retryable("EMPTY_OUTPUT", "The reply is empty.");
-	if (as === "text") return { value: text, text };
+	if (response.as === "text") return { value: text, text };
 	const value = findJson(text);
 	if (value === undefined) return retryable("AGENT_EXECUTION_ERROR", "The reply holds no valid JSON.");
 	const fault = faultIn(value);
@@ -30,6 +31,10 @@ export function readSubmission(args: JsonObject, check: Check): Reading {
 
 export function readValue(value: Json, check: Check): Reading {
 	return firstValid(meaningsOf(value), check);
+}
+
+export function fitted(reading: Reading, check: Check): Reading {
+	return "value" in reading ? firstValid([reading.value], check) : reading;
 }
 
 function meaningsOf(data: Json): Json[] {
@@ -48,7 +53,7 @@ function firstValid(candidates: Json[], check: Check): Reading {
 }
 
 /** Ends an attempt, real or scripted. `spoken` gives its assistant and tool text, for a channel that keeps it all. */
-export async function resultOf(reading: Reading, attempt: AgentAttempt, spoken?: () => Said[]): Promise<AttemptResult> {
+export function resultOf(reading: Reading, attempt: AgentAttempt, spoken?: () => Said[]): AttemptResult {
 	if ("failure" in reading) return reading;
 	const { value, text } = reading;
 	const { response, channel } = attempt.task;
@@ -57,13 +62,10 @@ export async function resultOf(reading: Reading, attempt: AgentAttempt, spoken?:
 		const message = `The reply takes ${bytes} bytes, and the node allows ${response.maxBytes}.`;
 		return { failure: { code: "OUTPUT_LIMIT", message } };
 	}
-	// A JSON file holds the value alone, without the fence or the words that the model put around it.
-	const content = (): string =>
-		response.as === "json" && parseJson(text) === undefined ? JSON.stringify(value) : text;
-	const output = response.artifact ? await writeArtifact(content(), response.artifact, attempt) : value;
+	const passed = { output: value, verdict: "pass" };
 	const reply: Said = { role: "assistant", content: text };
-	if (channel?.capture.of === "reply") return { output, said: [reply] };
-	if (channel?.capture.of !== "everything") return { output };
+	if (channel?.capture.of === "reply") return { ...passed, said: [reply] };
+	if (channel?.capture.of !== "everything") return passed;
 	// A submitted value is in no text, so it is added.
-	return { output, said: spoken ? [...spoken(), ...(response.as === "schema" ? [reply] : [])] : [reply] };
+	return { ...passed, said: spoken ? [...spoken(), ...(response.as === "schema" ? [reply] : [])] : [reply] };
 }

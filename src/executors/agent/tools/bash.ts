@@ -1,3 +1,4 @@
+import { constants } from "node:os";
 import {
 	type BashOperations,
 	createBashToolDefinition,
@@ -23,10 +24,11 @@ export function groupedBash(
 		const timer = timeout === undefined ? undefined : AbortSignal.timeout(Math.ceil(timeout * 1000));
 		const signal = AbortSignal.any([cancel, timer].filter((each) => each !== undefined));
 		const { shell, args } = getShellConfig(settings.getShellPath());
-		const exitCode = await runInGroup([shell, ...args, command], { cwd, env, signal, onData, onGroup });
+		const ending = await runInGroup([shell, ...args, command], { cwd, env, signal, onData, onGroup });
 		// Pi's tool knows these two endings by their words.
 		if (signal.aborted) throw new Error(cancel?.aborted ? "aborted" : `timeout:${timeout}`);
-		return { exitCode };
+		if ("unstarted" in ending) throw new Error(`The shell ${shell} cannot be started in ${cwd}. ${ending.unstarted}`);
+		return { exitCode: ending.code ?? 128 + constants.signals[ending.signal ?? "SIGKILL"] };
 	};
 	const options = { operations: { exec }, commandPrefix: settings.getShellCommandPrefix() };
 	return createBashToolDefinition(cwd, options) as ToolDefinition;

@@ -1,9 +1,9 @@
-import type { Json } from "../../plan/json.ts";
-import { endLeftovers } from "../process-group.ts";
-import type { Entry } from "./entries.ts";
+import type { Json } from "../plan/json.ts";
+import type { Entry } from "./agent/entries.ts";
+import { endLeftovers } from "./process-group.ts";
 
 /**
- * Ends the processes of the call that was running when a conversation's owner died. What a finished call left in the
+ * Ends the processes of the command or tool call that was running when its owner died. What a finished call left in the
  * background is the agent's to rely on, and a run that was copied from another owns none of its processes.
  */
 export async function endLeftoversOf(bodies: Json[], runId: string): Promise<void> {
