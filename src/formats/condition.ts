@@ -12,8 +12,8 @@ const FORMS = 'exactly one of {"all"}, {"any"}, {"not"} and {"path", "op", "valu
 
 type Test = { op: Comparison; value?: Json; tree: Tree };
 
-/** A condition written as data. With `anyValue`, a value that its comparison cannot use is let through. */
-export function conditionShape(path: Shape<Path>, { anyValue }: { anyValue: boolean }): Shape<Expr> {
+/** A condition written as data: the `comparison`, or any nesting of it in `all`, `any` and `not`. */
+export function combinedShape(comparison: Shape<Expr>): Shape<Expr> {
 	const condition: Shape<Expr> = (tree, report) => {
 		const { members } = tree;
 		if (!members) return misfit(tree, report, `a condition: ${FORMS}`, "CONDITION");
@@ -21,14 +21,6 @@ export function conditionShape(path: Shape<Path>, { anyValue }: { anyValue: bool
 		return other ? report.add("CONDITION", tree.at, `A condition is ${FORMS}.`) : form(tree, report);
 	};
 	const operands = oneOrMore(condition, "CONDITION");
-	const comparison = refined(
-		object({ path, op: oneOf(COMPARISONS, "CONDITION") }, { value: json }, "CONDITION"),
-		(test, _, report) => {
-			checkValue(test, anyValue, report);
-			const against = test.value === undefined || UNARY.includes(test.op) ? [] : [literal(test.value)];
-			return apply(test.op, stateAt(test.path), ...against);
-		},
-	);
 	const forms: [string, Shape<Expr>][] = [
 		["all", refined(object({ all: operands }, {}), ({ all }): Expr => ({ op: "all", args: all }))],
 		["any", refined(object({ any: operands }, {}), ({ any }): Expr => ({ op: "any", args: any }))],
@@ -36,6 +28,26 @@ export function conditionShape(path: Shape<Path>, { anyValue }: { anyValue: bool
 		["path", comparison],
 	];
 	return condition;
+}
+
+type Dialect = {
+	/** A value that its comparison cannot use is let through. */
+	anyValue: boolean;
+	/** The comparisons to which the format gives another meaning than the plan does. */
+	meanings?: Partial<Record<Comparison, Comparison>>;
+};
+
+export function comparisonShape(path: Shape<Path>, { anyValue, meanings }: Dialect): Shape<Expr> {
+	const shape = object({ path, op: oneOf(COMPARISONS, "CONDITION") }, { value: json }, "CONDITION");
+	return refined(shape, (test, _, report) => {
+		checkValue(test, anyValue, report);
+		const against = test.value === undefined || UNARY.includes(test.op) ? [] : [literal(test.value)];
+		return apply(meanings?.[test.op] ?? test.op, stateAt(test.path), ...against);
+	});
+}
+
+export function conditionShape(path: Shape<Path>, dialect: Dialect): Shape<Expr> {
+	return combinedShape(comparisonShape(path, dialect));
 }
 
 function checkValue({ op, value, tree }: Test, anyValue: boolean, report: Report): void {

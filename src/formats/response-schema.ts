@@ -72,7 +72,7 @@ const foreign: Keyword = (tree, report, schema) => {
 };
 
 /** The keywords that say what a value may be. */
-const CONSTRAINTS = new Map<string, Keyword>([
+export const CONSTRAINTS = new Map<string, Keyword>([
 	["type", listOr(distinct(oneOrMore(typeName, CODE)), typeName)],
 	["enum", distinct(oneOrMore(anything, CODE))],
 	["const", anything],

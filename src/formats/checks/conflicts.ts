@@ -15,8 +15,8 @@ export function warnOfConflicts(
 	report: Report,
 ): void {
 	const writings = new Map(graph.nodes.map((node) => [node.id, writingsOf(node, graph)]));
-	const warn = (at: number, conflicts: string[]): void => {
-		for (const conflict of conflicts) report.add("POSSIBLE_PARALLEL_STATE_CONFLICT", at, conflict);
+	const warn = (at: number, conflicts: Conflict[]): void => {
+		for (const conflict of conflicts) report.add("POSSIBLE_PARALLEL_STATE_CONFLICT", at, messageOf(conflict));
 	};
 	for (const [id, own] of writings) {
 		const onSuccess = own.filter(({ onFailure }) => !onFailure);
@@ -28,11 +28,14 @@ export function warnOfConflicts(
 	}
 }
 
-/** One message for each path in conflict. */
-function conflictsAmong(writings: Writing[], nodes: "within" | "between"): string[] {
+/** Two writes to one path, or to a path and a part of it. */
+export type Conflict = { rival: Writing; writing: Writing; nested: boolean };
+
+/** One for each path in conflict. */
+export function conflictsAmong(writings: Writing[], nodes: "within" | "between"): Conflict[] {
 	const paths = new PathSet();
 	const firsts = new Map<string, Writing>();
-	const conflicts = new Map<string, string>();
+	const conflicts = new Map<string, Conflict>();
 	for (const writing of writings) {
 		const name = pathText(writing.path);
 		const rivalName = pathText(paths.overlap(writing.path) ?? []);
@@ -41,13 +44,16 @@ function conflictsAmong(writings: Writing[], nodes: "within" | "between"): strin
 		if (!firsts.has(name)) firsts.set(name, writing);
 		if (!rival || conflicts.has(rivalName) || (nodes === "between" && rival.node === writing.node)) continue;
 		if (name === rivalName && rival.reducer && writing.reducer) continue;
-		const who =
-			nodes === "within" ? `${quoted(rival.node)} writes` : `${quoted(rival.node)} and ${quoted(writing.node)} write`;
-		const message =
-			name === rivalName
-				? `${who} ${quoted(name)} twice in one step, which fails the run unless every write goes through a reducer.`
-				: `${who} ${quoted(rivalName)} and ${quoted(name)} in one step, which fails the run, since one holds the other.`;
-		conflicts.set(rivalName, message);
+		conflicts.set(rivalName, { rival, writing, nested: name !== rivalName });
 	}
 	return [...conflicts.values()];
+}
+
+function messageOf({ rival, writing, nested }: Conflict): string {
+	const [first, second] = [quoted(rival.node), quoted(writing.node)];
+	const who = rival.node === writing.node ? `${first} writes` : `${first} and ${second} write`;
+	const name = quoted(pathText(writing.path));
+	return nested
+		? `${who} ${quoted(pathText(rival.path))} and ${name} in one step, which fails the run, since one holds the other.`
+		: `${who} ${name} twice in one step, which fails the run unless every write goes through a reducer.`;
 }

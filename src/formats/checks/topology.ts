@@ -1,39 +1,67 @@
 import { pathText } from "../../plan/json.ts";
-import type { GraphBlock, Target } from "../../plan/plan.ts";
-import { linksOf } from "../../plan/walk.ts";
+import type { GraphBlock, Join, Target } from "../../plan/plan.ts";
+import { type Link, linksOf } from "../../plan/walk.ts";
 import { quoted, type Report } from "../report.ts";
 import { writingsOf } from "./writings.ts";
 
 // Nothing here recurses: a chain may be longer than the stack is deep.
 
 /** A node's id, or a join's index. As a vertex of its own, a join costs its sources plus its targets, not their product. */
-type Vertex = string | number;
-type Arrows = Map<Vertex, Vertex[]>;
+export type Vertex = string | number;
+export type Arrows = Map<Vertex, Vertex[]>;
+
+type PlaceOf = (id: string) => number;
+
+export type Topology = {
+	forward: Arrows;
+	backward: Arrows;
+	/** What the entry leads to, each before all that it leads to, the ways back in loops apart. */
+	order: Vertex[];
+	cyclic: Set<Vertex>;
+};
+
+export function topologyOf(entry: string[], links: Link[], joins: Join[] = []): Topology {
+	const { forward, backward } = arrowsOf(links, joins);
+	const order = postorder(entry, forward, new Set()).reverse();
+	return { forward, backward, order, cyclic: onCycles(forward, backward) };
+}
+
+export function reportUnreachable(graph: GraphBlock, { order }: Topology, placeOf: PlaceOf, report: Report): void {
+	const reached = new Set(order);
+	for (const { id } of graph.nodes) {
+		if (reached.has(id)) continue;
+		report.add("UNREACHABLE_NODE", placeOf(id), `${quoted(id)} can never run: nothing leads to it from the entry.`);
+	}
+}
+
+/** The nodes from which these links lead to an end. */
+export function leadingToEnds(links: Link[]): Set<Vertex> {
+	const last = links.filter(({ to }) => typeof to === "object").map(({ from }) => from);
+	return new Set(postorder(last, arrowsOf(links, []).backward, new Set()));
+}
 
 /** Warns of nodes that nothing leads to, and of lists that grow with every lap of a loop. */
-export function warnOfTopology(graph: GraphBlock, placeOf: (id: string) => number, report: Report): void {
-	const { forward, backward } = arrowsOf(graph);
-	const reached = new Set(postorder(graph.entry, forward, new Set()));
-	const cyclic = onCycles(forward, backward);
+export function warnOfTopology(graph: GraphBlock, placeOf: PlaceOf, report: Report): void {
+	const topology = topologyOf(graph.entry, linksOf({ ...graph, joins: [] }), graph.joins);
+	const { cyclic } = topology;
 	const bounded = new Set(graph.state.bounded?.map(({ path }) => pathText(path)));
+	reportUnreachable(graph, topology, placeOf, report);
 	for (const node of graph.nodes) {
-		const warn = (code: "UNREACHABLE_NODE" | "ACCUMULATING_REDUCER_IN_CYCLE", message: string): void =>
-			report.add(code, placeOf(node.id), `${quoted(node.id)} ${message}`);
-		if (!reached.has(node.id)) warn("UNREACHABLE_NODE", "can never run: nothing leads to it from the entry.");
 		for (const { path, reducer, value } of cyclic.has(node.id) ? writingsOf(node, graph) : []) {
 			if ((reducer !== "append" && reducer !== "concat") || bounded.has(pathText(path))) continue;
 			const cure = value
 				? 'The "collect" reducer keeps only the latest step\'s writes.'
 				: "Bound the channel's stored messages.";
-			warn(
+			report.add(
 				"ACCUMULATING_REDUCER_IN_CYCLE",
-				`is in a loop, and ${quoted(pathText(path))} grows with every lap. ${cure}`,
+				placeOf(node.id),
+				`${quoted(node.id)} is in a loop, and ${quoted(pathText(path))} grows with every lap. ${cure}`,
 			);
 		}
 	}
 }
 
-function arrowsOf(graph: GraphBlock): { forward: Arrows; backward: Arrows } {
+function arrowsOf(links: Link[], joins: Join[]): { forward: Arrows; backward: Arrows } {
 	const forward: Arrows = new Map();
 	const backward: Arrows = new Map();
 	const link = (from: Vertex, to: Vertex | Target): void => {
@@ -41,8 +69,8 @@ function arrowsOf(graph: GraphBlock): { forward: Arrows; backward: Arrows } {
 		if (!forward.get(from)?.push(to)) forward.set(from, [to]);
 		if (!backward.get(to)?.push(from)) backward.set(to, [from]);
 	};
-	for (const { from, to } of linksOf({ ...graph, joins: [] })) link(from, to);
-	for (const [index, join] of graph.joins.entries()) {
+	for (const { from, to } of links) link(from, to);
+	for (const [index, join] of joins.entries()) {
 		for (const source of join.from) link(source, index);
 		for (const target of join.to) link(index, target);
 	}

@@ -11,7 +11,8 @@ export type Reading = { path: Path; at: number };
 type Outline = { members: Map<string, Outline>; open: boolean; hint?: string };
 
 const ERROR_KEYS = ["message", "code", "retryable", "attempts"];
-const ARTIFACT_KEYS = ["kind", "uri", "mediaType", "bytes", "sha256", "preview"];
+const REFERENCE_KEYS = ["uri", "mediaType", "bytes", "sha256", "preview"];
+const ARTIFACT_KEYS = { path: ["kind", ...REFERENCE_KEYS], run: REFERENCE_KEYS };
 
 /** Warns only of what is certain: the path is missing in every run, whatever the input and the answers. */
 export function warnOfUnwritten(graph: GraphBlock, readings: Reading[], report: Report): void {
@@ -68,13 +69,15 @@ function addExpr(outline: Outline, expr: Expr, node: Node): void {
 	else addOutput(outline, node);
 }
 
-function addOutput(outline: Outline, { id, body }: Node): void {
-	if (body.kind === "question") outline.open ||= body.form === "input";
+function addOutput(outline: Outline, { id, body, artifact }: Node): void {
+	if (artifact) for (const key of ARTIFACT_KEYS[artifact.address]) branch(outline, key);
+	else if (body.kind === "fan") outline.hint = ` ${quoted(id)} gives a list, and no path enters one.`;
+	else if (body.kind === "command") outline.hint = ` ${quoted(id)} gives its output as text, which has no fields.`;
+	else if (body.kind === "question") outline.open ||= body.form === "input" && !body.textOnly;
 	else if (body.kind !== "agent") outline.open = true;
-	else if (body.response.artifact) for (const key of ARTIFACT_KEYS) branch(outline, key);
 	else if (body.response.as === "schema") addSchema(outline, body.response.schema);
 	else if (body.response.as === "json") outline.open = true;
-	else outline.hint = ` ${quoted(id)} answers in text, which has no fields: ask it for JSON.`;
+	else outline.hint = ` ${quoted(id)} answers in text, which has no fields${body.session ? "" : ": ask it for JSON"}.`;
 }
 
 function addSchema(outline: Outline, schema: Json): void {

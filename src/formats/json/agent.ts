@@ -1,16 +1,16 @@
-import { apply, type Expr, literal, stateAt } from "../../plan/expr.ts";
-import { type Path, parsePath, pathText } from "../../plan/json.ts";
+import type { Expr } from "../../plan/expr.ts";
+import { type Path, parsePath } from "../../plan/json.ts";
 import type { Artifact } from "../../plan/plan.ts";
 import { type AgentTask, type Channel, GRAPH_TOOLS, READ_TOOLS, type Response } from "../../plan/task.ts";
 import { cutToBytes } from "../../plan/text.ts";
 import type { Reading } from "../checks/unwritten.ts";
+import { paragraphs, readsSection } from "../reads.ts";
 import type { AgentSpec, NodeSpec } from "./node-shape.ts";
 
 const OUTPUT_TOOL = "pi_graph_node_output";
 const OLD_TOOLS = ["read", "bash", "edit", "write"];
 const MAX_LABEL_BYTES = 512;
 
-const READS_HEADING = "Selected shared state, by path:\n";
 const INSTRUCTIONS = {
 	json: "Reply with one valid JSON value and nothing else.",
 	schema: `Submit your result by calling the ${OUTPUT_TOOL} tool, with the result as "data". A reply in text does not count.`,
@@ -67,23 +67,13 @@ export function lowerAgent(id: string, node: AgentSpec, isOld: boolean): AgentTa
 	};
 }
 
-function paragraphs(parts: (Expr | string | false | undefined)[]): Expr | undefined {
-	const args = parts.flatMap((part) => (!part ? [] : typeof part === "string" ? literal(part) : part));
-	return args.length > 1 ? { op: "paragraphs", args } : args[0];
-}
-
 function roleOf({ description, purpose }: AgentSpec): (string | undefined)[] {
 	return [description && `Your part in this workflow: ${description}`, purpose && REVIEWER_ROLE];
 }
 
-/** The `reads` that no template shows, under their heading. It is missing when none of them is present. */
 function readsOf(node: AgentSpec): Expr | undefined {
-	if (!node.reads) return undefined;
-	const paths = new Map(node.reads.map((path) => [pathText(path), path]));
-	for (const { path } of templatedBy(node)) paths.delete(pathText(path));
-	if (paths.size === 0) return undefined;
-	const values: Expr = { op: "object", args: [...paths].flatMap(([name, path]) => [literal(name), stateAt(path)]) };
-	return apply("if", apply("gt", apply("size", values), literal(0)), apply("text", literal(READS_HEADING), values));
+	const shown = templatedBy(node).map(({ path }) => path);
+	return node.reads && readsSection(node.reads, shown);
 }
 
 function responseOf({ response }: AgentSpec): Response {
