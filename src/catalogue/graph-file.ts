@@ -1,16 +1,19 @@
-import { readFileSync, statSync } from "node:fs";
-import { parse } from "node:path";
-import { compileGraph, MAX_FILE_BYTES, TOO_LARGE } from "../formats/compile.ts";
 import type { Compiled, Source } from "../formats/diagnostic.ts";
-import { graphName } from "../formats/recognise.ts";
-import { faultOf } from "../formats/report.ts";
-import { messageOf } from "../plan/refusal.ts";
+import { formatOf, graphName, stemOf } from "../formats/recognise.ts";
+import { readSource } from "./files.ts";
 
-/** `path` is a file that a person named, wherever it lies. */
-export type Level = "shipped" | "user" | "project" | "path";
+/** `path` is a file that a person named, wherever it lies. `inline` is text that is in no file. */
+export type Level = "shipped" | "user" | "project" | "path" | "inline";
 
 /** A file that has been read and not yet checked. With a `fault` it could not be, and its text is empty. */
-export type GraphFile = { name: string; level: Level; source: Source; fault?: string };
+export type GraphFile = {
+	name: string;
+	level: Level;
+	source: Source;
+	fault?: string;
+	/** Another file of its level that has its name. Between two, neither is chosen. */
+	rival?: string;
+};
 
 export type Entry = {
 	name: string;
@@ -19,31 +22,23 @@ export type Entry = {
 	compiled: Compiled;
 	/** The file that the name would mean without this one. */
 	hides?: { level: Level; path: string };
+	/** It is the project's, or names something that is, and no typed path stands for consent to that. */
+	needsTrust: boolean;
+	/** It names a template that was not found. */
+	lacksTemplate: boolean;
 };
 
-/** A file that gives no name goes by its own, so that it can be listed and checked. */
 export function readGraphFile(path: string, level: Level): GraphFile {
-	const read = textOf(path);
-	const source = { path, text: read.text ?? "" };
-	return { name: graphName(source) ?? parse(path).name, level, source, fault: read.fault };
+	const { source, fault } = readSource(path);
+	return { ...graphFileOf(source, level), fault };
 }
 
-export function entryOf({ name, level, source, fault }: GraphFile): Entry {
-	const compiled = fault ? { diagnostics: [faultOf(source.path, "GRAPH_FILE", fault)] } : compileGraph(source);
-	return { name, level, source, compiled };
+/** A file that gives no name goes by its own, so that it can be listed and checked. */
+export function graphFileOf(source: Source, level: Level): GraphFile {
+	return { name: graphName(source) ?? stemOf(source.path), level, source };
 }
 
-function textOf(path: string): { text?: string; fault?: string } {
-	try {
-		const stats = statSync(path);
-		// Reading a pipe or a device might never end.
-		if (!stats.isFile()) return { fault: stats.isDirectory() ? "This is a folder." : "This is not a regular file." };
-		if (stats.size > MAX_FILE_BYTES) return { fault: TOO_LARGE };
-		return { text: new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(path)) };
-	} catch (error) {
-		const isEncoding = (error as NodeJS.ErrnoException).code === "ERR_ENCODING_INVALID_ENCODED_DATA";
-		return {
-			fault: isEncoding ? "The file is not UTF-8. Save it as UTF-8." : `The file cannot be read: ${messageOf(error)}.`,
-		};
-	}
+/** Notes that are kept among the graphs, such as a README. */
+export function isProse({ source, fault }: GraphFile): boolean {
+	return fault === undefined && formatOf(source) === "prose";
 }

@@ -1,53 +1,51 @@
-import { existsSync, statSync } from "node:fs";
-import { dirname, isAbsolute, parse, relative, sep } from "node:path";
-import type { Diagnostic } from "../formats/diagnostic.ts";
-import { GRAPH_FILE_ENDING } from "../formats/recognise.ts";
+import { existsSync } from "node:fs";
+import { dirname } from "node:path";
+import { type Diagnostic, isError, type Source } from "../formats/diagnostic.ts";
+import { GRAPH_FILE_ENDING, stemOf } from "../formats/recognise.ts";
 import { faultOf, quoted } from "../formats/report.ts";
 import { didYouMean } from "../plan/nearest.ts";
 import { Refusal } from "../plan/refusal.ts";
 import { plural } from "../plan/text.ts";
-import { type Entry, entryOf, type GraphFile, readGraphFile } from "./graph-file.ts";
-import { absolute, projectRoot, realPath } from "./places.ts";
-import { type Scope, type Shelf, shelvesOf } from "./shelves.ts";
+import { entryOf, passedOver, untrustedText } from "./compilation.ts";
+import { isKind } from "./files.ts";
+import { type Entry, type GraphFile, graphFileOf, readGraphFile } from "./graph-file.ts";
+import { Library, type TemplatePath } from "./library.ts";
+import { absolute, isInside, projectRoot, realPath } from "./places.ts";
+import { choose, graphsOn, openShelves, type Scope } from "./shelves.ts";
 
 export type { Entry, Level } from "./graph-file.ts";
+export type { TemplatePath } from "./library.ts";
 export { type Scope, SHIPPED_GRAPHS } from "./shelves.ts";
 
 /** `diagnostics` has the faults that belong to no listed graph: those of folders, and of files that others hide. */
 export type Listing = { graphs: Entry[]; diagnostics: Diagnostic[] };
 
-export type Lookup = {
-	cwd: string;
-	scope?: Scope;
+/** `templates` are those that Pi knows of, which may come from its settings and packages. */
+type Place = { cwd: string; scope?: Scope; templates?: TemplatePath[] };
+
+export type Lookup = Place & {
 	/** Where a file that is named by its path may lie. A model gets "project". */
 	paths: "anywhere" | "project";
-	/** With `false`, the project's graphs are passed over. Otherwise the caller must see to trust for a "project" entry. */
+	/** With `false`, the project's files are passed over. Otherwise the caller must see to an entry that `needsTrust`. */
 	trusted?: boolean;
 };
 
-/** The graphs by name. Nothing of an untrusted project is opened. */
-export function listGraphs({
-	cwd,
-	scope = "both",
-	trusted,
-}: {
-	cwd: string;
-	scope?: Scope;
-	trusted: boolean;
-}): Listing {
+/** The graphs by name. No graph of an untrusted project is compiled. */
+export function listGraphs({ cwd, scope = "both", templates, trusted }: Place & { trusted: boolean }): Listing {
+	const library = new Library(cwd, scope, templates);
 	const graphs: Entry[] = [];
 	const diagnostics: Diagnostic[] = [];
 	const above = new Map<string, Entry[]>();
-	for (const shelf of shelvesOf(cwd, scope)) {
-		const [first] = shelf.paths;
+	for (const shelf of library.shelves()) {
 		diagnostics.push(...shelf.faults);
 		if (shelf.level === "project" && !trusted) {
-			const message = `The project is not trusted, so this leaves out ${plural(shelf.paths.length, "graph file")}.`;
-			if (first) diagnostics.push(faultOf(dirname(first), "PROJECT_GRAPH_UNTRUSTED", message));
+			const files = graphsOn([shelf]);
+			const message = `The project is not trusted, so this leaves out ${plural(files.length, "graph file")}.`;
+			if (files[0]) diagnostics.push(faultOf(dirname(files[0].source.path), "PROJECT_GRAPH_UNTRUSTED", message));
 			continue;
 		}
-		for (const [name, files] of Map.groupBy(filesOn(shelf), (file) => file.name)) {
-			const entries = files.map((file) => entryAmong(file, files));
+		for (const [name, files] of shelf.graphs) {
+			const entries = files.map((file) => entryOf(file, library, { trusted, confined: false }));
 			const winners = above.get(name);
 			if (!winners) {
 				above.set(name, entries);
@@ -61,83 +59,58 @@ export function listGraphs({
 	return { graphs: graphs.sort((left, right) => left.name.localeCompare(right.name, "en")), diagnostics };
 }
 
-/** Compiles only the file that it finds. A broken one is found like any other, with its faults and no plan. */
-export function findGraph(nameOrPath: string, lookup: Lookup): Entry {
-	if (/[/\\]/.test(nameOrPath) || GRAPH_FILE_ENDING.test(nameOrPath)) return atPath(nameOrPath, lookup);
-	const shelves = shelvesOf(lookup.cwd, lookup.scope ?? "both").map((shelf) => ({ ...shelf, files: filesOn(shelf) }));
-	const isOpen = ({ level }: Pick<Shelf, "level">): boolean => level !== "project" || lookup.trusted !== false;
-	const files = shelves.flatMap((shelf) => shelf.files);
-	const named = files.filter(({ name }) => name === nameOrPath);
-	const usable = named.filter(isOpen);
-	const [found] = usable;
-	const barred = named.find((file) => !isOpen(file));
+/**
+ * Takes a name, a path, or the graph's own text. It compiles only what it finds and what that names. A broken graph is
+ * found like any other, with its faults and no plan.
+ */
+export function findGraph(graph: string | Source, lookup: Lookup): Entry {
+	const { cwd, scope = "both", templates, paths, trusted = true } = lookup;
+	const library = new Library(cwd, scope, templates);
+	const compile = (file: GraphFile): Entry => entryOf(file, library, { trusted, confined: paths === "project" });
+	if (typeof graph !== "string") return compile(graphFileOf(graph, "inline"));
+	if (/[/\\]/.test(graph) || GRAPH_FILE_ENDING.test(graph)) return compile(atPath(graph, lookup));
 
-	// A folder that cannot be read may hold the graph that is meant, so none below it is used.
-	for (const { level, faults } of shelves.filter(isOpen)) {
-		const [fault] = faults;
-		if (fault) throw new Refusal(fault.code, `${fault.file}: ${fault.message}`);
-		if (level === found?.level) break;
-	}
+	const { found, hidden, barred, fault } = choose(graph, library.shelves(), trusted);
+	if (fault) throw new Refusal(fault.code, `${fault.file}: ${fault.message}`);
 	if (found) {
-		const peers = usable.filter(({ level }) => level === found.level);
-		const entry = { ...entryAmong(found, peers), hides: whereIs(usable[peers.length]) };
-		const message = `The project is not trusted, so ${quoted(found.name)} is ${found.source.path}, not this file.`;
-		if (barred) entry.compiled.diagnostics.push(faultOf(barred.source.path, "PROJECT_GRAPH_UNTRUSTED", message));
+		const entry = { ...compile(found), hides: whereIs(hidden) };
+		if (barred) entry.compiled.diagnostics.push(passedOver(graph, barred.source.path, found.source.path));
 		return entry;
 	}
 	if (barred) throw untrusted(barred.source.path);
-	if (isFile(absolute(nameOrPath, lookup.cwd))) return atPath(nameOrPath, lookup);
-	throw unknown(nameOrPath, files.filter(isOpen));
+	const shelves = openShelves(library.shelves(), trusted);
+	// Whoever asks for such a file by name takes it for a graph, and is best told what it lacks.
+	const prose = shelves.flatMap((shelf) => shelf.prose).find(({ name }) => name === graph);
+	if (prose) return compile(prose);
+	if (isKind(absolute(graph, cwd), "isFile")) return compile(atPath(graph, lookup));
+	throw unknown(graph, graphsOn(shelves));
 }
 
-function atPath(written: string, { cwd, paths, trusted }: Lookup): Entry {
+function atPath(written: string, { cwd, paths, trusted }: Lookup): GraphFile {
 	const path = realPath(absolute(written, realPath(cwd)));
 	if (paths === "project") {
 		const root = projectRoot(cwd);
-		const inner = relative(root, path);
-		if (inner.split(sep)[0] === ".." || isAbsolute(inner)) {
+		if (!isInside(path, root)) {
 			const message = `${written} is outside the project ${root}. Only a person can name such a file.`;
 			throw new Refusal("PATH_OUTSIDE_PROJECT", message, ["list"]);
 		}
 		if (trusted === false) throw untrusted(path);
 	}
 	if (!existsSync(path)) throw new Refusal("UNKNOWN_GRAPH", `There is no file ${path}.`, ["list"]);
-	return entryOf(readGraphFile(path, paths === "project" ? "project" : "path"));
-}
-
-function filesOn({ paths, level }: Shelf): GraphFile[] {
-	return paths.map((path) => readGraphFile(path, level));
-}
-
-/** `peers` are the files of its level that have its name. Between two, neither is chosen. */
-function entryAmong(file: GraphFile, peers: GraphFile[]): Entry {
-	const entry = entryOf(file);
-	if (peers.length === 1) return entry;
-	const paths = [file, peers[peers[0] === file ? 1 : 0] as GraphFile].map(({ source }) => source.path);
-	const message = `${paths.join(" and ")} are both named ${quoted(file.name)}. Rename or remove one.`;
-	const diagnostics = [faultOf(file.source.path, "DUPLICATE_GRAPH_NAME", message), ...entry.compiled.diagnostics];
-	return { ...entry, compiled: { ...entry.compiled, plan: undefined, diagnostics } };
+	return readGraphFile(path, paths === "project" ? "project" : "path");
 }
 
 function whereIs(file: GraphFile | undefined): Entry["hides"] {
 	return file && { level: file.level, path: file.source.path };
 }
 
-function isError({ severity }: Diagnostic): boolean {
-	return severity === "error";
-}
-
-function isFile(path: string): boolean {
-	return existsSync(path) && statSync(path).isFile();
-}
-
 function untrusted(path: string): Refusal {
-	return new Refusal("PROJECT_GRAPH_UNTRUSTED", `${path} belongs to a project that is not trusted.`);
+	return new Refusal("PROJECT_GRAPH_UNTRUSTED", untrustedText(path));
 }
 
 function unknown(name: string, files: GraphFile[]): Refusal {
 	const names = files.map((file) => file.name);
-	const namesake = files.find(({ source }) => parse(source.path).name === name);
+	const namesake = files.find(({ source }) => stemOf(source.path) === name);
 	const hint = namesake
 		? ` The graph in ${namesake.source.path} is named ${quoted(namesake.name)}.`
 		: didYouMean(name, names);

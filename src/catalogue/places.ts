@@ -1,6 +1,6 @@
 import { existsSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
-import { dirname, join, resolve } from "node:path";
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 
 /** Where a project keeps its graphs, from its root. */
 export const PROJECT_FOLDERS: readonly string[] = [join(".pi", "graphs"), join(".pi", "flows")];
@@ -33,11 +33,17 @@ export function absolute(path: string, cwd = "."): string {
 	return /^~(?:$|[/\\])/.test(path) ? join(homedir(), path.slice(1)) : resolve(cwd, path);
 }
 
-/** With links resolved, where it exists. */
+/** With links resolved, as far down as it exists. */
 export function realPath(path: string): string {
 	try {
 		return realpathSync.native(path);
 	} catch {
-		return resolve(path);
+		const whole = resolve(path);
+		return dirname(whole) === whole ? whole : join(realPath(dirname(whole)), basename(whole));
 	}
+}
+
+export function isInside(path: string, folder: string): boolean {
+	const inner = relative(folder, path);
+	return inner.split(sep)[0] !== ".." && !isAbsolute(inner);
 }

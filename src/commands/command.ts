@@ -28,7 +28,7 @@ export type Front = {
 	/** Told as soon as the command owns a run. */
 	started?: (runId: string) => void;
 	/** Inside Pi: the session's models and tools, and `trusted` when Pi itself was told to trust the project. */
-	pi?: { host: Omit<PiHost, "projectTrusted">; trusted: boolean };
+	pi?: { host: Omit<PiHost, "projectTrusted">; trusted: boolean; templates?: { name: string; path: string }[] };
 };
 
 /** 0 done; 1 the run failed or was stopped, or replay diverged; 2 refused; 3 the run waits or is suspended. */

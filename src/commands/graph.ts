@@ -1,11 +1,13 @@
 import type { Entry, Scope } from "../catalogue/graphs.ts";
+import type { Source } from "../formats/diagnostic.ts";
 import type { Plan } from "../plan/plan.ts";
 import { Refusal } from "../plan/refusal.ts";
 import type { Front } from "./command.ts";
 import { diagnosticLine, verdictText } from "./text/diagnostics.ts";
 
 export type CatalogueArgs = { scope?: string; yes?: boolean };
-export type GraphArgs = CatalogueArgs & { graph: string };
+/** With `source`, that text is the graph, and `graph` is not looked up. */
+export type GraphArgs = CatalogueArgs & { graph: string; source?: Source };
 
 export function scopeOf({ scope = "both" }: CatalogueArgs): Scope {
 	if (scope === "user" || scope === "project" || scope === "both") return scope;

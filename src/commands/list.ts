@@ -1,16 +1,24 @@
 import { type Entry, type Listing, listGraphs } from "../catalogue/graphs.ts";
 import type { Front, Report } from "./command.ts";
-import { trustIn } from "./consent.ts";
+import { askPi, trustIn } from "./consent.ts";
 import { type CatalogueArgs, scopeOf } from "./graph.ts";
 import { diagnosticLine, errorsIn } from "./text/diagnostics.ts";
 import { columns, oneLine } from "./text/layout.ts";
 
-export function catalogue(args: CatalogueArgs, front: Front): Listing {
-	return listGraphs({ cwd: front.cwd, scope: scopeOf(args), trusted: trustIn(front.cwd, args, front) === "trusted" });
+export function catalogue(args: CatalogueArgs, front: Front, templates = front.pi?.templates): Listing {
+	const trusted = trustIn(front.cwd, args, front) === "trusted";
+	return listGraphs({ cwd: front.cwd, scope: scopeOf(args), trusted, templates });
+}
+
+/** The catalogue, with no graph taken for broken over a template that only Pi can find. */
+export async function checkedCatalogue(args: CatalogueArgs, front: Front): Promise<Listing> {
+	const listing = catalogue(args, front);
+	const isSettled = front.pi?.templates || !listing.graphs.some((entry) => entry.lacksTemplate);
+	return isSettled ? listing : catalogue(args, front, await askPi(args, front));
 }
 
 export async function list(args: CatalogueArgs, front: Front): Promise<Report> {
-	const { graphs, diagnostics } = catalogue(args, front);
+	const { graphs, diagnostics } = await checkedCatalogue(args, front);
 	for (const diagnostic of diagnostics) front.progress(diagnosticLine(diagnostic, front.cwd));
 	const text = (): string => {
 		const heads = columns(graphs.map(({ name, level }) => [oneLine(name), level, "·"]));

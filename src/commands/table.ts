@@ -43,6 +43,13 @@ export const COMMANDS: readonly Command[] = [
 		load: async () => (await import("./show.ts")).show,
 	},
 	{
+		name: "expand",
+		summary: "Print a graph's shorthand as long form",
+		positionals: [graph],
+		flags: { scope, yes: trust },
+		load: async () => (await import("./expand.ts")).expand,
+	},
+	{
 		name: "run",
 		summary: "Start a run",
 		positionals: [graph, { name: "text", describe: "becomes input.task", optional: true, rest: true }],

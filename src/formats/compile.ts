@@ -5,11 +5,8 @@ import { type Compiled, isError, type Lowered, type Source } from "./diagnostic.
 import { compileJson } from "./json/compile.ts";
 import { compileMarkdown } from "./markdown/compile.ts";
 import { type Format, formatOf, graphName, withoutMark } from "./recognise.ts";
-import { faultOf, Report } from "./report.ts";
+import { faultOf, MAX_FILE_BYTES, Report, TOO_LARGE } from "./report.ts";
 import type { Surroundings } from "./surroundings.ts";
-
-export const MAX_FILE_BYTES = 16 * 1024 * 1024;
-export const TOO_LARGE = "The file is larger than 16 MiB, which is the most that a graph may take.";
 
 const READERS: Record<Format, (report: Report, surroundings: Surroundings) => Lowered> = {
 	json: compileJson,

@@ -2,6 +2,9 @@ import { didYouMean } from "../plan/nearest.ts";
 import { type Code, severityOf } from "./codes.ts";
 import { type Diagnostic, isError, type Source } from "./diagnostic.ts";
 
+export const MAX_FILE_BYTES = 16 * 1024 * 1024;
+export const TOO_LARGE = "The file is larger than 16 MiB, which is the most that a graph may take.";
+
 /** A suggestion compares one name with all the others, so a file full of faults gets only this many. */
 const MAX_SUGGESTIONS = 100;
 

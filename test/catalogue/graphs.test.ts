@@ -1,7 +1,7 @@
 import { symlinkSync, truncateSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { findGraph, listGraphs } from "../../src/catalogue/graphs.ts";
-import { MAX_FILE_BYTES } from "../../src/formats/compile.ts";
+import { MAX_FILE_BYTES } from "../../src/formats/report.ts";
 import { fileWith } from "../formats/files.ts";
 import { scratch } from "./scratch.ts";
 

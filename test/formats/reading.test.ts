@@ -1,7 +1,7 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { MAX_FILE_BYTES } from "../../src/formats/compile.ts";
 import { graphName } from "../../src/formats/recognise.ts";
+import { MAX_FILE_BYTES } from "../../src/formats/report.ts";
 import { planFaults } from "../../src/plan/check.ts";
 import { agent, edge, human, set, when } from "../support/graphs.ts";
 import { codesOf, compileText, faultsOf, fileWith } from "./files.ts";

@@ -1,6 +1,7 @@
 import { type Expr, literal } from "../../plan/expr.ts";
 import { RESERVED_KEYS } from "../../plan/json.ts";
 import type { Write } from "../../plan/plan.ts";
+import { THINKING } from "../../plan/task.ts";
 import { forEachShape } from "../additions.ts";
 import { quoted } from "../report.ts";
 import { responseSchema } from "../response-schema.ts";
@@ -121,7 +122,7 @@ function agentShape(words: Vocabulary) {
 			systemPrompt: words.template,
 			purpose: oneOf(["reviewer"]),
 			model: filled,
-			thinking: oneOf(["off", "minimal", "low", "medium", "high", "xhigh", "max"]),
+			thinking: oneOf(THINKING),
 			tools: listOf(filled),
 			loadExtensions: flag,
 			loadSkills: flag,

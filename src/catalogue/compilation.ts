@@ -1,0 +1,172 @@
+import { existsSync } from "node:fs";
+import { basename, dirname } from "node:path";
+import { compileGraph } from "../formats/compile.ts";
+import type { Compiled, Diagnostic } from "../formats/diagnostic.ts";
+import { faultOf, quoted, whyBroken } from "../formats/report.ts";
+import type { AgentDefinition, Lookup, PromptTemplate } from "../formats/surroundings.ts";
+import { frontmatterOf } from "../formats/yaml.ts";
+import { promptOf } from "./agent-file.ts";
+import { filesIn, readSource } from "./files.ts";
+import type { Entry, GraphFile } from "./graph-file.ts";
+import { type Drawer, foldersBeside, type Library } from "./library.ts";
+import { isInside, realPath } from "./places.ts";
+import { choose, graphsOn, openShelves } from "./shelves.ts";
+
+const MAX_CALL_DEPTH = 32;
+
+/** `trusted` opens the project's files. With `confined`, the graph was not named by a person. */
+export type Access = { trusted: boolean; confined: boolean };
+
+type Miss = Exclude<Lookup<never>, { found: unknown }>;
+
+/** Compiles one graph with all that it names. */
+export function entryOf(file: GraphFile, library: Library, access: Access): Entry {
+	const isTyped = file.level === "path";
+	const compilation = new Compilation(library, { ...access, trusted: access.trusted || isTyped });
+	const compiled = compilation.compile(file);
+	return {
+		name: file.name,
+		level: file.level,
+		source: file.source,
+		compiled: { ...compiled, diagnostics: [...compiled.diagnostics, ...compilation.warnings.values()] },
+		needsTrust: !isTyped && compilation.usesProject,
+		lacksTemplate: compilation.lacksTemplate,
+	};
+}
+
+export function untrustedText(path: string): string {
+	return `${path} belongs to a project that is not trusted.`;
+}
+
+export function passedOver(name: string, barred: string, used: string): Diagnostic {
+	const message = `The project is not trusted, so ${quoted(name)} is ${used}, not this file.`;
+	return faultOf(barred, "PROJECT_GRAPH_UNTRUSTED", message);
+}
+
+class Compilation {
+	usesProject = false;
+	lacksTemplate = false;
+	/** Of files other than graphs, each once however many nodes lead to it. */
+	readonly warnings = new Map<string, Diagnostic>();
+	readonly #library: Library;
+	readonly #access: Access;
+	readonly #callers: GraphFile[] = [];
+	readonly #compiled = new Map<GraphFile, Compiled>();
+	readonly #templates = new Map<string, Lookup<PromptTemplate>>();
+
+	constructor(library: Library, access: Access) {
+		this.#library = library;
+		this.#access = access;
+	}
+
+	compile(file: GraphFile): Compiled {
+		const { name, level, source, fault, rival } = file;
+		this.usesProject ||= level === "project";
+		if (fault) return { diagnostics: [faultOf(source.path, "GRAPH_FILE", fault)] };
+		const agents = new Map<string, Lookup<AgentDefinition>>();
+		this.#callers.push(file);
+		const compiled = compileGraph(source, {
+			agent: (name) => remembered(agents, name, () => this.#agent(name, file)),
+			template: (name) => remembered(this.#templates, name, () => this.#template(name)),
+			graph: (name) => this.#graph(name),
+			file: (path) => this.#file(path, file),
+		});
+		this.#callers.pop();
+		if (!rival) return compiled;
+		const message = `${source.path} and ${rival} are both named ${quoted(name)}. Rename or remove one.`;
+		const diagnostics = [faultOf(source.path, "DUPLICATE_GRAPH_NAME", message), ...compiled.diagnostics];
+		return { ...compiled, plan: undefined, diagnostics };
+	}
+
+	#graph(name: string): Lookup<Compiled> {
+		const shelves = this.#library.shelves();
+		const { found, barred, fault } = choose(name, shelves, this.#access.trusted);
+		if (fault) return { fault: `${fault.file}: ${fault.message}` };
+		if (!found && barred) return { fault: untrustedText(barred.source.path) };
+		if (!found) return { known: graphsOn(openShelves(shelves, this.#access.trusted)).map((file) => file.name) };
+		if (barred) this.#warn(passedOver(name, barred.source.path, found.source.path));
+		const { source } = found;
+		const compiled = this.#compiled.get(found);
+		if (compiled) return { found: compiled, source };
+		const path = realPath(source.path);
+		const start = this.#callers.findIndex((file) => file.level !== "inline" && realPath(file.source.path) === path);
+		if (start >= 0) {
+			const cycle = [...this.#callers.slice(start), found].map((file) => file.name).join(" -> ");
+			return { fault: `A graph cannot call itself: ${cycle}.` };
+		}
+		if (this.#callers.length > MAX_CALL_DEPTH) return { fault: `Calls nest more than ${MAX_CALL_DEPTH} deep here.` };
+		return { found: remembered(this.#compiled, found, () => this.compile(found)), source };
+	}
+
+	#agent(name: string, graph: GraphFile): Lookup<AgentDefinition> {
+		const folders = graph.level === "inline" ? [] : foldersBeside(graph.source.path);
+		// Beside a graph at the top of the project lies a folder outside it, which only a typed path consents to.
+		const beside = folders.filter((folder) => graph.level !== "project" || this.#library.isProjects(folder));
+		const taken = this.#take(name, this.#library.agents(beside), ({ source }) => source.path);
+		if (!("thing" in taken)) return taken;
+		const { definition, source, diagnostics } = taken.thing;
+		if (!definition) return { fault: `The agent ${quoted(name)} is broken: ${whyBroken(diagnostics)}` };
+		for (const warning of diagnostics) this.#warn(warning);
+		return { found: definition, source };
+	}
+
+	#template(name: string): Lookup<PromptTemplate> {
+		const taken = this.#take(name, this.#library.templates(), (path) => path);
+		this.lacksTemplate ||= "known" in taken;
+		if (!("thing" in taken)) return taken;
+		const { source, fault } = readSource(taken.thing);
+		const text = promptOf(frontmatterOf(source.text)?.body ?? source.text);
+		if (text !== "") return { found: { name, text }, source };
+		return { fault: `The template ${quoted(name)} is broken: ${source.path}: ${fault ?? "It has no prompt to send."}` };
+	}
+
+	#file(written: string, graph: GraphFile): Lookup<undefined> {
+		const path = realPath(written);
+		const { root } = this.#library;
+		if (!this.#mayReach(path, graph)) {
+			return { fault: `${path} is outside the project ${root}. Only a graph that a person names can use such a file.` };
+		}
+		if (this.#library.isProjects(path)) {
+			if (!this.#access.trusted) return { fault: untrustedText(path) };
+			this.usesProject = true;
+		}
+		if (!existsSync(path)) return { known: filesIn(dirname(path), /./).paths.map((each) => basename(each)) };
+		const { source, fault } = readSource(path);
+		return fault ? { fault: `${path}: ${fault}` } : { found: undefined, source };
+	}
+
+	/** The user's own graphs keep the files of their folder, since whoever names one did not choose those. */
+	#mayReach(path: string, { level, source }: GraphFile): boolean {
+		if ((!this.#access.confined && level !== "inline") || isInside(path, this.#library.root)) return true;
+		return (level === "user" || level === "shipped") && isInside(path, dirname(realPath(source.path)));
+	}
+
+	/** The highest thing of that name that may be used. No drawer below it is opened. */
+	#take<Thing>(name: string, drawers: Drawer<Thing>[], pathOf: (thing: Thing) => string): { thing: Thing } | Miss {
+		const mayUse = ({ isProjects }: Drawer<Thing>): boolean => this.#access.trusted || !isProjects;
+		let barred: string | undefined;
+		for (const drawer of drawers) {
+			const { things, fault } = drawer.open();
+			const thing = things.get(name);
+			if (!mayUse(drawer)) barred ??= thing && pathOf(thing);
+			else if (fault) return { fault };
+			else if (thing) {
+				this.usesProject ||= drawer.isProjects;
+				if (barred) this.#warn(passedOver(name, barred, pathOf(thing)));
+				return { thing };
+			}
+		}
+		if (barred) return { fault: untrustedText(barred) };
+		return { known: drawers.filter(mayUse).flatMap((drawer) => [...drawer.open().things.keys()]) };
+	}
+
+	#warn(warning: Diagnostic): void {
+		this.warnings.set(`${warning.file}:${warning.line}:${warning.code}`, warning);
+	}
+}
+
+function remembered<Key, Value>(values: Map<Key, Value>, key: Key, make: () => Value): Value {
+	const value = values.get(key) ?? make();
+	values.set(key, value);
+	return value;
+}
