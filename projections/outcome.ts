@@ -1,5 +1,7 @@
-import type { Failure, Halt, Question } from "../src/engine/events.ts";
-import { hasGivenUp, type RunState, type Status, type Usage } from "../src/engine/state.ts";
+import type { Children } from "../src/engine/blocks/children.ts";
+import { resultOf } from "../src/engine/blocks/graph-state.ts";
+import type { Failure, Halt, Kept, Question } from "../src/engine/events.ts";
+import { hasGivenUp, noUsage, type RunState, type Status, type Usage } from "../src/engine/state.ts";
 import type { Json } from "../src/plan/json.ts";
 
 /** How a run stands. Times are milliseconds since the epoch. */
@@ -15,9 +17,13 @@ export type Outcome = {
 	failure?: Failure;
 	absorbed: RunState["absorbed"];
 	questions: Question[];
+	/** When the first retry is due, while nothing else is going on. */
+	resumeAt?: number;
 	usage: Usage;
 	artifacts: RunState["artifacts"];
-	/** The step that is under way. */
+	/** Work that was done in a worktree and is on no branch. */
+	kept: (Kept & { visit: string })[];
+	/** The visits that are not yet committed: a step, the items of a fan, or an eager graph's open branches. */
 	progress?: Progress;
 	steps: number;
 	startedAt: number;
@@ -28,7 +34,7 @@ export type Outcome = {
 	resultDisplayBytes?: number;
 };
 
-/** `first` is the path of the step's first visit. `failed` includes absorbed failures. */
+/** `first` is the path of the first. `failed` includes absorbed failures. */
 export type Progress = { first: string; ended: number; total: number; failed: number };
 
 export function outcomeOf(state: RunState): Outcome {
@@ -38,14 +44,16 @@ export function outcomeOf(state: RunState): Outcome {
 		graph: launch.plan.name,
 		status,
 		halting: state.halting?.status,
-		result: status === "completed" ? root.output : undefined,
+		result: status === "completed" ? root.output : partialResult(state),
 		failure: state.failure,
 		absorbed: state.absorbed,
 		questions: hasGivenUp(state) ? [] : [...state.questions.values()],
-		usage: { ...state.usage },
+		resumeAt: nextRetry(state),
+		usage: { ...(root.graph?.meter.usage ?? noUsage()) },
 		artifacts: state.artifacts,
-		progress: progressOf(state),
-		steps: state.steps,
+		kept: [...state.kept.values()],
+		progress: status === "completed" ? undefined : progressOf(root.children),
+		steps: root.graph?.meter.steps ?? 0,
 		startedAt: state.startedAt,
 		lastActivityAt: state.at,
 		activeMs: state.activeMs,
@@ -54,16 +62,24 @@ export function outcomeOf(state: RunState): Outcome {
 	};
 }
 
-function progressOf({ root: { graph } }: RunState): Progress | undefined {
-	if (!graph?.step[0]) return undefined;
-	const { step, queue, head, tally } = graph;
-	const open = queue.length - head + tally.busy + tally.asking;
-	return {
-		first: graph.step[0].path,
-		ended: step.length - open,
-		total: step.length,
-		failed: tally.failed + tally.absorbed,
-	};
+function nextRetry(state: RunState): number | undefined {
+	if (state.backoffs === 0 || state.inFlight.size > 0 || hasGivenUp(state)) return undefined;
+	const resting = [...state.visits.values()].filter(({ phase }) => phase === "backoff");
+	return resting.reduce((first, { due = first }) => Math.min(first, due), Number.POSITIVE_INFINITY);
+}
+
+function partialResult({ status, launch, root }: RunState): Json | undefined {
+	return status === "failed" && launch.plan.resultOnFailure && root.graph ? resultOf(root.graph) : undefined;
+}
+
+/** A block that is all that is under way stands aside for what is inside it. */
+function progressOf(children: Children | undefined): Progress | undefined {
+	const [first] = children?.all ?? [];
+	if (!children || !first) return undefined;
+	const { all, tally } = children;
+	const open = tally.queued + tally.busy + tally.resting + tally.asking;
+	const inner = all.size === 1 ? progressOf(first.children) : undefined;
+	return inner ?? { first: first.path, ended: all.size - open, total: all.size, failed: tally.failed + tally.absorbed };
 }
 
 /** The truth about a run whose log says that it is running, when nobody owns it. */

@@ -1,14 +1,15 @@
-import type { Cause, Failure, Logged, RunEvent } from "../src/engine/events.ts";
+import type { Cause, EventOf, Failure, Logged, RunEvent } from "../src/engine/events.ts";
 import { addressOf } from "../src/plan/walk.ts";
 import { fold, type Projection } from "./fold.ts";
-
-type EventOf<Type extends RunEvent["type"]> = Extract<RunEvent, { type: Type }>;
 
 export type VisitOutcome =
 	"queued" | "running" | "interrupted" | "retrying" | "waiting" | "succeeded" | "absorbed" | "failed" | "cancelled";
 
 /** A cause with the visits that it stands for: one, or all that a join consumed. */
-export type Lead = { via: Cause["via"]; from: Leg[]; by?: string };
+export type Lead = { via: Cause["via"]; from: Leg[]; by?: string; limit?: { node: string; max: number; after: Lead } };
+
+/** An eager graph reached `done` or `fail`. */
+export type Arrival = { at: number; block: string; lead: Lead; failure: Failure | undefined };
 
 /** One visit on the route. */
 export type Leg = {
@@ -29,22 +30,28 @@ export type Leg = {
 	/** Its retries, questions, provider errors and interruptions. */
 	incidents: Logged[];
 	failure: Failure | undefined;
+	verdict: string | undefined;
+	/** The target that its task picked. */
+	next: string | undefined;
+	argv: string[] | undefined;
 	choice: (EventOf<"route_chosen"> & { seq: number }) | undefined;
-	/** What became of its step. */
+	/** What became of its writes. */
 	fate: "open" | "committed" | "discarded";
 };
 
 export type Route = {
-	/** Visits in the order in which they were scheduled, with what happened to the whole run in between. */
-	account: (Leg | Logged)[];
+	/** Visits in the order in which they were scheduled, with what happened to the whole run in between. One that was held back comes after what held it. */
+	account: Set<Leg | Arrival | Logged>;
 	legs: Map<string, Leg>;
 	/** The uncommitted visits of each block, by the path of its visit. */
-	steps: Map<string, Leg[]>;
+	steps: Map<string, Set<Leg>>;
 	/** For each block and each of its joins: the unconsumed visits by source, and those consumed last. */
 	joins: Map<string, Map<number, JoinFeed>>;
 	/** Those with `since` set. */
 	working: Set<Leg>;
 	lastAt: number;
+	/** The event of the latest entry about the whole run. */
+	lastHappening: number;
 	lastMover: string | undefined;
 };
 
@@ -53,17 +60,18 @@ export type JoinFeed = { waiting: Map<string, Leg[]>; fired: Leg[] | undefined }
 /** Every visit, with what led to it and what befell it. */
 export const route: Projection<Route> = fold(
 	(): Route => ({
-		account: [],
+		account: new Set(),
 		legs: new Map(),
 		steps: new Map(),
 		joins: new Map(),
 		working: new Set(),
 		lastAt: 0,
+		lastHappening: 0,
 		lastMover: undefined,
 	}),
 	(view, logged) => {
 		const { event } = logged;
-		if ("block" in event) followBlock(view, event);
+		if ("block" in event) followBlock(view, event, logged.at);
 		else if (event.type === "visit_scheduled") addLeg(view, logged.seq, event);
 		else if ("visit" in event) followVisit(view, view.legs.get(event.visit), logged);
 		else followRun(view, logged);
@@ -80,7 +88,9 @@ function followRun(view: Route, logged: Logged): void {
 			leg.incidents.push(logged);
 		}
 	}
-	if (!UNREMARKABLE.has(event.type)) view.account.push(logged);
+	if (UNREMARKABLE.has(event.type)) return;
+	view.account.add(logged);
+	view.lastHappening = logged.seq;
 }
 
 const UNREMARKABLE: ReadonlySet<RunEvent["type"]> = new Set([
@@ -92,14 +102,22 @@ const UNREMARKABLE: ReadonlySet<RunEvent["type"]> = new Set([
 	"time_limit_reached",
 ] as const);
 
-function followBlock(view: Route, event: Extract<RunEvent, { block: string }>): void {
+function followBlock(view: Route, event: Extract<RunEvent, { block: string }>, at: number): void {
 	switch (event.type) {
 		case "step_committed":
-			for (const leg of view.steps.get(event.block) ?? []) leg.fate = "committed";
-			view.steps.delete(event.block);
+			seal(view, event.block, "committed");
 			break;
 		case "step_discarded":
-			discard(view, event.block);
+			seal(view, event.block, "discarded");
+			view.joins.delete(event.block);
+			break;
+		case "graph_ending":
+			view.account.add({
+				at,
+				block: event.block,
+				lead: leadOf(view, event.block, event.cause),
+				failure: event.failure,
+			});
 			break;
 		case "join_fed": {
 			const { waiting } = feedOf(view, event);
@@ -108,20 +126,28 @@ function followBlock(view: Route, event: Extract<RunEvent, { block: string }>): 
 		}
 		case "join_fired": {
 			const feed = feedOf(view, event);
-			feed.fired = [...feed.waiting.values()].map((legs) => legs.shift() as Leg);
-			for (const [source, legs] of feed.waiting) if (legs.length === 0) feed.waiting.delete(source);
+			const tokens =
+				event.tokens ?? Array.from(feed.waiting, ([source, [oldest]]) => ({ source, visit: oldest?.visit }));
+			feed.fired = tokens.flatMap(({ source, visit }) => {
+				const legs = feed.waiting.get(source) as Leg[];
+				if (legs.length === 1) feed.waiting.delete(source);
+				return legs.splice(
+					legs.findIndex((leg) => leg.visit === visit),
+					1,
+				);
+			});
 			break;
 		}
 	}
 }
 
-function discard(view: Route, block: string): void {
+/** Whatever is still open inside a visit shares its fate. */
+function seal(view: Route, block: string, fate: Leg["fate"]): void {
 	for (const leg of view.steps.get(block) ?? []) {
-		leg.fate = "discarded";
-		discard(view, leg.visit);
+		leg.fate = fate;
+		if (leg.isBlock) seal(view, leg.visit, fate);
 	}
 	view.steps.delete(block);
-	view.joins.delete(block);
 }
 
 function feedOf(view: Route, { block, join }: { block: string; join: number }): JoinFeed {
@@ -131,13 +157,17 @@ function feedOf(view: Route, { block, join }: { block: string; join: number }): 
 	return feed;
 }
 
+function leadOf(view: Route, block: string, cause: Cause): Lead {
+	if (cause.via === "join") return { via: "join", from: feedOf(view, { block, join: cause.join }).fired ?? [] };
+	if (cause.via === "limit") {
+		const after = leadOf(view, block, cause.after);
+		return { via: "limit", from: after.from, limit: { node: cause.node, max: cause.max, after } };
+	}
+	if ("from" in cause) return { via: cause.via, from: [view.legs.get(cause.from) as Leg] };
+	return { via: cause.via, from: [], by: cause.via === "goto" ? view.lastMover : undefined };
+}
+
 function addLeg(view: Route, seq: number, { visit, node, parent = "", causes }: EventOf<"visit_scheduled">): void {
-	const leadOf = (cause: Cause): Lead => {
-		if (cause.via === "join")
-			return { via: "join", from: feedOf(view, { block: parent, join: cause.join }).fired ?? [] };
-		if ("from" in cause) return { via: cause.via, from: [view.legs.get(cause.from) as Leg] };
-		return { via: cause.via, from: [], by: cause.via === "goto" ? view.lastMover : undefined };
-	};
 	const leg: Leg = {
 		seq,
 		visit,
@@ -145,20 +175,21 @@ function addLeg(view: Route, seq: number, { visit, node, parent = "", causes }: 
 		parent,
 		isBlock: false,
 		outcome: "queued",
-		leads: causes.map(leadOf),
+		leads: causes.map((cause) => leadOf(view, parent, cause)),
 		attempts: 0,
 		durationMs: 0,
 		since: undefined,
 		incidents: [],
 		failure: undefined,
+		verdict: undefined,
+		next: undefined,
+		argv: undefined,
 		choice: undefined,
 		fate: "open",
 	};
 	view.legs.set(visit, leg);
-	view.account.push(leg);
-	const step = view.steps.get(parent);
-	if (step) step.push(leg);
-	else view.steps.set(parent, [leg]);
+	view.account.add(leg);
+	view.steps.set(parent, (view.steps.get(parent) ?? new Set<Leg>()).add(leg));
 }
 
 /** The root has no leg: it is the run. */
@@ -169,6 +200,8 @@ function followVisit(view: Route, leg: Leg | undefined, logged: Logged): void {
 		rest(view, leg, at);
 		leg.outcome = outcome;
 	};
+	const isFirstStart = event.type === "block_started" || (event.type === "attempt_started" && event.attempt === 1);
+	if (isFirstStart && leg.seq < view.lastHappening && view.account.delete(leg)) view.account.add(leg);
 	switch (event.type) {
 		case "block_started":
 			leg.isBlock = true;
@@ -176,7 +209,7 @@ function followVisit(view: Route, leg: Leg | undefined, logged: Logged): void {
 			break;
 		case "attempt_started":
 		case "attempt_resumed":
-			if (event.type === "attempt_started") leg.attempts = event.attempt;
+			if (event.type === "attempt_started") [leg.attempts, leg.argv] = [event.attempt, event.argv];
 			else leg.incidents.push(logged);
 			leg.outcome = "running";
 			leg.since = at;
@@ -187,6 +220,8 @@ function followVisit(view: Route, leg: Leg | undefined, logged: Logged): void {
 			break;
 		case "attempt_finished":
 			rest(view, leg, at);
+			if ("output" in event) [leg.verdict, leg.next] = [event.verdict, event.next];
+			if (event.exit || event.kept) leg.incidents.push(logged);
 			break;
 		case "attempt_cancelled":
 			if (!event.failure) leg.incidents.push(logged);
@@ -201,6 +236,12 @@ function followVisit(view: Route, leg: Leg | undefined, logged: Logged): void {
 			break;
 		case "visit_succeeded":
 			become("succeeded");
+			leg.verdict = event.verdict ?? leg.verdict;
+			break;
+		case "visit_committed":
+			leg.fate = "committed";
+			view.steps.get(leg.parent)?.delete(leg);
+			seal(view, leg.visit, "committed");
 			break;
 		case "visit_failed":
 			become(event.absorbed ? "absorbed" : "failed");
@@ -211,13 +252,21 @@ function followVisit(view: Route, leg: Leg | undefined, logged: Logged): void {
 			become("cancelled");
 			break;
 		case "visit_reopened":
+			leg.incidents.push(logged);
 			become(leg.isBlock ? "running" : "queued");
 			leg.failure = undefined;
-			leg.incidents.push(logged);
 			break;
 		case "route_chosen":
 			leg.choice = { ...event, seq };
 			break;
+	}
+}
+
+/** Brings the attempts under way up to `at`: the present for a live run, and for a dead one its last event. */
+export function closeRoute(view: Route, at: number, isLive: boolean): void {
+	for (const leg of [...view.working]) {
+		rest(view, leg, at);
+		if (isLive) leg.outcome = "running";
 	}
 }
 

@@ -1,4 +1,4 @@
-import { addTurn } from "../src/engine/evolve.ts";
+import { addTurn } from "../src/engine/attempt-state.ts";
 import { noUsage, type Usage } from "../src/engine/state.ts";
 import { fold, type Projection } from "./fold.ts";
 

@@ -1,5 +1,6 @@
 import type { Front } from "../commands/command.ts";
 import { executeLine } from "../commands/execute.ts";
+import type { Terminal } from "./terminal.ts";
 
 /** Runs one command line and ends the process with its exit code. */
 export async function main(words: string[]): Promise<never> {
@@ -32,8 +33,16 @@ export async function main(words: string[]): Promise<never> {
 		},
 	};
 	if (stderr.isTTY && stdin.isTTY) {
-		front.confirm = async (question) => (await import("./terminal.ts")).confirm(question);
-		front.ask = async (question, signal) => (await import("./terminal.ts")).ask(question, signal);
+		let terminal: Terminal | undefined;
+		const open = async (): Promise<Terminal> => {
+			const loaded = await import("./terminal.ts");
+			terminal ??= new loaded.Terminal();
+			return terminal;
+		};
+		const { progress } = front;
+		front.progress = (text) => (terminal ? terminal.progress(text) : progress(text));
+		front.confirm = async (question) => (await open()).confirm(question);
+		front.ask = async (question, signal) => (await open()).ask(question, signal);
 	}
 	const { text, exitCode, refused } = await executeLine(words, front);
 	if (text) await write(refused && !words.includes("--json") ? stderr : stdout, text);

@@ -1,33 +1,59 @@
-import { createInterface } from "node:readline/promises";
-import type { Question } from "../commands/command.ts";
+import { createInterface, type Interface } from "node:readline";
+import type { Front, Question } from "../commands/command.ts";
 import { questionText, type Reading, readAnswer } from "../commands/dialog.ts";
 
-/** `undefined` when the person ends the input, or the signal takes the prompt down. */
-async function readLine(prompt: string, signal?: AbortSignal): Promise<string | undefined> {
-	const terminal = createInterface({ input: process.stdin, output: process.stderr });
-	// The line editor turns the terminal's own Ctrl-C off.
-	terminal.on("SIGINT", () => process.kill(process.pid, "SIGINT"));
-	const closed = new Promise<undefined>((resolve) => terminal.once("close", () => resolve(undefined)));
-	try {
-		return await Promise.race([terminal.question(prompt, { signal }).catch(() => undefined), closed]);
-	} finally {
-		terminal.close();
-	}
-}
+/** Lines that follow one another this closely were pasted, and are one reply. */
+const PASTE_MS = 30;
 
-export async function confirm(question: string): Promise<boolean> {
-	process.stderr.write(`${question}\n`);
-	return readAnswer({ form: "confirm" }, (await readLine("[y/N] ")) ?? "")?.value === true;
-}
+/** Questions on the terminal. Progress goes through here too, so that it never lands in what is being typed. */
+export class Terminal implements Required<Pick<Front, "confirm" | "ask" | "progress">> {
+	#editor: Interface | undefined;
 
-export async function ask(question: Question, signal: AbortSignal): Promise<Reading | undefined> {
-	const comments = question.form === "input" ? "" : 'Add ": a comment" for the next agent. ';
-	process.stderr.write(`\n${questionText(question)}\n${comments}Ctrl-D leaves the question open.\n`);
-	for (let line = await readLine("> ", signal); line !== undefined; line = await readLine("> ", signal)) {
-		if (line.trim() === "") continue;
-		const reading = readAnswer(question, line);
-		if (reading) return reading;
-		process.stderr.write("That is not one of the answers.\n");
+	progress(text: string): void {
+		process.stderr.write(`${this.#editor ? "\r\x1b[K" : ""}${text}\n`);
+		this.#editor?.prompt(true);
 	}
-	return undefined;
+
+	async confirm(question: string): Promise<boolean> {
+		this.progress(question);
+		return readAnswer({ form: "confirm" }, (await this.#reply("[y/N] ")) ?? "")?.value === true;
+	}
+
+	async ask(question: Question, signal: AbortSignal): Promise<Reading | undefined> {
+		const comments = question.form === "input" ? "" : 'Add ": a comment" for the next agent. ';
+		this.progress(`\n${questionText(question)}\n${comments}Ctrl-D leaves the question open.`);
+		for (let reply = await this.#reply("> ", signal); reply !== undefined; reply = await this.#reply("> ", signal)) {
+			if (reply.trim() === "") continue;
+			const reading = readAnswer(question, reply);
+			if (reading) return reading;
+			this.progress("That is not one of the answers.");
+		}
+		this.progress(signal.aborted ? `\n${question.id} is no longer asked here.` : "");
+		return undefined;
+	}
+
+	/** `undefined` when the person ends the input, or the signal takes the prompt down. */
+	#reply(prompt: string, signal?: AbortSignal): Promise<string | undefined> {
+		const editor = createInterface({ input: process.stdin, output: process.stderr, prompt, signal });
+		const lines: string[] = [];
+		let pause: NodeJS.Timeout | undefined;
+		this.#editor = editor;
+		// The line editor turns the terminal's own Ctrl-C off, and stops reading after a Ctrl-Z.
+		editor.on("SIGINT", () => process.kill(process.pid, "SIGINT"));
+		editor.on("SIGCONT", () => editor.prompt(true));
+		editor.on("line", (line) => {
+			lines.push(line);
+			clearTimeout(pause);
+			// A paste that does not end in a line break still has its last line in the editor, and awaits Enter.
+			pause = setTimeout(() => editor.line === "" && editor.close(), PASTE_MS);
+		});
+		editor.prompt();
+		return new Promise((resolve) =>
+			editor.once("close", () => {
+				clearTimeout(pause);
+				this.#editor = undefined;
+				resolve(lines.length > 0 && !signal?.aborted ? lines.join("\n") : undefined);
+			}),
+		);
+	}
 }

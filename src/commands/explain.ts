@@ -1,5 +1,5 @@
 import type { Outcome } from "../../projections/outcome.ts";
-import { type Leg, type Route, route } from "../../projections/route.ts";
+import { closeRoute, type Leg, type Route, route } from "../../projections/route.ts";
 import { type Spending, usage } from "../../projections/usage.ts";
 import { noUsage } from "../engine/state.ts";
 import { didYouMean } from "../plan/nearest.ts";
@@ -15,14 +15,14 @@ import { accountText, incidentText } from "./text/account.ts";
 import { columns, indent, listed } from "./text/layout.ts";
 import { nextSteps, statusLine } from "./text/outcome.ts";
 import { causeLines } from "./text/reasons.ts";
-import { spending } from "./text/units.ts";
+import { clock, spending } from "./text/units.ts";
 
 type Evidence = { plan: Plan; route: Route; usage: Spending; outcome: Outcome };
 
 export async function explain(args: { run: string; node?: string; json?: boolean }, front: Front): Promise<Report> {
 	const views = await survey(await locate(args.run, front), { route, usage });
 	const evidence: Evidence = { ...views, plan: views.state.launch.plan };
-	if (views.outcome.ownerLost) for (const leg of views.route.working) leg.outcome = "interrupted";
+	closeRoute(views.route, views.outcome.ownerLost ? views.route.lastAt : Date.now(), !views.outcome.ownerLost);
 	const { legs, text, why } = args.node === undefined ? explainRun(evidence, front) : explainNode(args.node, evidence);
 	const { runId, graph, status, failure, absorbed, scripted } = views.outcome;
 	const entries = args.json ? legs.filter((leg) => !leg.isBlock).map((leg) => entryOf(leg, views.usage)) : [];
@@ -48,17 +48,23 @@ function explainRun({ plan, route, usage, outcome }: Evidence, { prefix }: Front
 	});
 	const text = (): string => {
 		const ran = new Set(legs.map((leg) => leg.node));
-		const idle = placed.map(({ address }) => address).filter((address) => address && !ran.has(address));
+		const idle = [...nodes.keys()].filter((address) => address && !ran.has(address));
 		const isOver = outcome.status === "completed" || outcome.status === "failed";
 		const notes = [...why];
+		const crash = outcome.ownerLost ? [`— ${clock(outcome.lastActivityAt)} the last event before its owner died`] : [];
 		if (idle.length > 0) {
 			const hint = `For the reason: ${prefix} explain ${outcome.runId} ${idle.length > 1 ? "<node>" : idle[0]}`;
 			notes.push(`${isOver ? "Never ran" : "Not run so far"}: ${listed(idle, 8)}. ${hint}`);
 		}
 		const models =
 			usage.byModel.size > 1 ? columns([...usage.byModel].map(([model, sum]) => [model, spending(sum)])) : [];
-		const next = nextSteps(outcome, prefix).filter((line) => !line.startsWith("Why:"));
-		const sections = [[accountText(route.account, usage)], notes, models, [statusLine(outcome), ...next]];
+		const next = nextSteps(outcome, prefix).filter((line) => !/^(Why|State):/.test(line));
+		const sections = [
+			[accountText([...route.account], usage), ...crash],
+			notes,
+			models,
+			[statusLine(outcome), ...next],
+		];
 		return sections.flatMap((lines) => (lines.length > 0 ? [lines.join("\n")] : [])).join("\n\n");
 	};
 	return { legs, why, text };
@@ -66,11 +72,14 @@ function explainRun({ plan, route, usage, outcome }: Evidence, { prefix }: Front
 
 function explainNode(name: string, { plan, route, usage, outcome }: Evidence): Explanation {
 	const addresses = nodesOf(plan).flatMap(({ address }) => address || []);
-	const legs = [...route.legs.values()].filter((leg) => leg.node === name || leg.visit === name);
-	if (legs.length === 0 && !addresses.includes(name)) {
+	const isNode = addresses.includes(name);
+	const legs = [...route.legs.values()].filter((leg) => (isNode ? leg.node : leg.visit) === name);
+	if (legs.length === 0 && !isNode) {
 		throw new Refusal("UNKNOWN_NODE", `${plan.name} has no node or visit "${name}".${didYouMean(name, addresses)}`);
 	}
-	const started = legs.filter((leg) => leg.attempts > 0 || leg.isBlock).length;
+	const started = legs.filter(
+		(leg) => (leg.attempts > 0 || leg.isBlock) && (leg.leads[0]?.via !== "item" || legs.length === 1),
+	).length;
 	const why =
 		legs.length === 0 ? absenceText(name, plan, route, outcome) : started === 0 ? [heldBack(legs, outcome)] : [];
 	const head =
@@ -83,7 +92,8 @@ function explainNode(name: string, { plan, route, usage, outcome }: Evidence): E
 }
 
 function heldBack(legs: Leg[], { status, failure }: Outcome): string {
-	if (legs.at(-1)?.outcome === "cancelled") return "It was scheduled, and a goto cancelled it before it started.";
+	if (legs.at(-1)?.outcome === "cancelled")
+		return "It was scheduled, and was cancelled before it started, by a goto or by the end of its graph.";
 	if (failure) return `It was scheduled, and the run failed first. ${failure.code}: ${failure.message}`;
 	return `It is scheduled, and the run is ${status}.`;
 }
@@ -95,6 +105,7 @@ function entryOf(leg: Leg, { byVisit }: Spending): object {
 		visit,
 		node,
 		outcome,
+		verdict: leg.verdict,
 		cause: causeLines(leg).join("; "),
 		leads: leg.leads.map(({ via, from, by }) => ({ via, from: from.map((source) => source.visit), by })),
 		attempts,

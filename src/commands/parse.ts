@@ -39,7 +39,7 @@ export async function parseArgs(command: Command, words: string[]): Promise<Args
 		const flag = Object.hasOwn(flags, name) ? flags[name] : undefined;
 		if (!flag) {
 			const hint = (await suggestion(name, names)) || ' Text that begins with a dash goes after "--".';
-			throw refuse(`${command.name} has no flag --${name}.${hint}`);
+			throw refuse(`${command.name} has no flag ${name.length > 1 ? "--" : "-"}${name}.${hint}`);
 		}
 		if (flag.repeated) args[name] = [value].flat();
 		else if (flag.value && Array.isArray(value)) throw refuse(`--${name} can be given only once.`);

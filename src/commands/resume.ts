@@ -12,10 +12,11 @@ import { attend, hostFor, outcomeReport } from "./attend.ts";
 import type { Front, Report } from "./command.ts";
 import { checkPresence, piHost } from "./consent.ts";
 import { locate } from "./locate.ts";
-import { parseLimits, readSource } from "./options.ts";
+import { parseDuration, parseLimits, readSource } from "./options.ts";
 import { setupText } from "./progress.ts";
 import { survey } from "./survey.ts";
 import { shortPath } from "./text/diagnostics.ts";
+import { clock } from "./text/units.ts";
 
 type ResumeArgs = {
 	run: string;
@@ -24,6 +25,7 @@ type ResumeArgs = {
 	question?: string;
 	comment?: string;
 	model?: string;
+	timeout?: string;
 	limit?: string[];
 	strict?: boolean;
 	yes?: boolean;
@@ -34,9 +36,9 @@ type ResumeArgs = {
 };
 
 export async function resume(args: ResumeArgs, front: Front): Promise<Report> {
-	const limits = parseLimits(args.limit);
+	const [limits, timeoutMs] = [parseLimits(args.limit), parseDuration(args.timeout)];
 	const place = await locate(args.run, front);
-	const { state } = await survey(place, {});
+	const { state, outcome } = await survey(place, {});
 	const { launch } = state;
 	const answer = answerOf(args, state);
 	const { owner } = await standingOf(place);
@@ -45,11 +47,22 @@ export async function resume(args: ResumeArgs, front: Front): Promise<Report> {
 	if (front.driver === "model") checkPresence(launch.plan, args, front);
 	noteChanges(launch, args, front);
 
-	const resumed = await resumeRun(place, { answer, limits }, hostFor(front), async ({ agents: recorded }) => {
-		const equipment = await equip(launch, { model: args.model, recorded, host: () => piHost(launch.cwd, args, front) });
-		if (launch.script || equipment.agents) front.progress(setupText(equipment.agents));
-		return equipment;
-	});
+	if (outcome.resumeAt) front.progress(`Its next retry is due at ${clock(outcome.resumeAt)}.`);
+	const resumed = await resumeRun(
+		place,
+		{ answer, limits, timeoutMs },
+		hostFor(front),
+		async ({ agents: recorded }) => {
+			const equipment = await equip(launch, {
+				model: args.model,
+				warn: front.progress,
+				recorded,
+				host: () => piHost(launch.cwd, args, front),
+			});
+			if (launch.script || equipment.agents) front.progress(setupText(equipment.agents));
+			return equipment;
+		},
+	);
 	return outcomeReport(resumed instanceof Owner ? await attend(resumed, front) : resumed, front, args.strict);
 }
 
@@ -67,7 +80,8 @@ function answerOf(args: ResumeArgs, state: RunState): Answer | undefined {
 }
 
 /** Only a free answer can be JSON. Where that would not give back what was typed, as with a long number, it is text. */
-function typedValue(typed: string, { form }: Question): Json {
+function typedValue(typed: string, { form, textOnly }: Question): Json {
+	if (textOnly) return typed;
 	try {
 		const value: Json = JSON.parse(typed);
 		const isAltered = typeof value === "number" && String(value) !== typed.trim();

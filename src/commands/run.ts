@@ -1,7 +1,9 @@
 import { graphlogHome, projectRoot } from "../catalogue/places.ts";
 import { checkOverrides } from "../engine/limits.ts";
 import { readScript } from "../executors/scripted.ts";
+import { limitsOf } from "../plan/walk.ts";
 import { equip } from "../runtime/equip.ts";
+import { checkInput, textKeyOf } from "../runtime/input.ts";
 import { startRun } from "../runtime/launch.ts";
 import { attend, hostFor, outcomeReport } from "./attend.ts";
 import type { Front, Outcome, Report } from "./command.ts";
@@ -9,6 +11,7 @@ import { checkPresence, confirmPolicy, piHost, trustedGraph } from "./consent.ts
 import { type GraphArgs, planOf } from "./graph.ts";
 import { parseDuration, parseLimits, readInput, readSource } from "./options.ts";
 import { setupText } from "./progress.ts";
+import { withinSession } from "./session-tools.ts";
 import { diagnosticLine } from "./text/diagnostics.ts";
 
 export type RunArgs = GraphArgs & {
@@ -29,16 +32,18 @@ export async function run(args: RunArgs, front: Front): Promise<Report> {
 export async function launch(args: RunArgs, front: Front): Promise<Outcome> {
 	const { cwd } = front;
 	const [limits, timeoutMs] = [parseLimits(args.limit), parseDuration(args.timeout)];
-	const input = await readInput(args, front);
+	const given = await readInput(args, front);
 	const entry = await trustedGraph(args, front);
-	const plan = planOf(entry, front);
+	const plan = withinSession(planOf(entry, front), front, { isInline: args.source !== undefined });
+	const input = args.text === undefined ? given : { ...given, [textKeyOf(plan)]: args.text };
+	checkInput(plan, input);
 	for (const warning of entry.compiled.diagnostics) front.progress(diagnosticLine(warning, cwd));
-	checkOverrides(plan.limits ?? [], limits);
+	checkOverrides(limitsOf(plan), limits);
 	checkPresence(plan, args, front);
 	const script = args.script === undefined ? undefined : await readScript(readSource(args.script, front), plan);
 	const { executors, agents } = await equip(
 		{ plan, script, cwd },
-		{ model: args.model, host: () => piHost(cwd, args, front) },
+		{ model: args.model, warn: front.progress, host: () => piHost(cwd, args, front) },
 	);
 	if (script || agents) front.progress(setupText(agents));
 	await confirmPolicy(entry, plan, args, front);
@@ -48,7 +53,7 @@ export async function launch(args: RunArgs, front: Front): Promise<Outcome> {
 		input,
 		cwd,
 		project: projectRoot(cwd),
-		sources: [entry.source],
+		sources: [entry.source, ...(entry.compiled.sources ?? [])],
 		script,
 		limits,
 		agents,

@@ -41,7 +41,7 @@ function dataOf({ runId, summary, problem }: Listed): object {
 	return {
 		runId,
 		graph,
-		status: problem ? "unreadable" : status,
+		status: problem ? troubleOf(problem) : status,
 		problem: problem && { code: problem.code, message: problem.message },
 		project: summary?.project,
 		input: summary?.input,
@@ -59,7 +59,7 @@ function rowOf({ runId, summary, problem }: Listed, all: boolean | undefined): s
 	return [
 		runId,
 		oneLine(outcome?.graph ?? "", 32),
-		problem ? "unreadable" : (outcome?.status ?? ""),
+		problem ? troubleOf(problem) : (outcome?.status ?? ""),
 		outcome ? clock(outcome.startedAt).slice(0, 16) : "",
 		outcome?.scripted ? "scripted" : dollars(outcome?.usage.costUsd ?? 0),
 		all ? (summary?.project ?? "") : "",
@@ -67,4 +67,8 @@ function rowOf({ runId, summary, problem }: Listed, all: boolean | undefined): s
 		problem?.message ??
 			facts(outcome && whereabouts(outcome), !!outcome?.absorbed.length && `${outcome.absorbed.length} absorbed`),
 	];
+}
+
+function troubleOf({ code }: NonNullable<Listed["problem"]>): string {
+	return code === "OWNER_UNRESPONSIVE" ? "unresponsive" : "unreadable";
 }

@@ -8,6 +8,7 @@ const yes: Flag = { describe: "approve trust and the graph's policy for this run
 const trust: Flag = { describe: "treat the project as trusted" };
 const model: Flag = { value: "MODEL", describe: "the model for every agent, as in Pi's --model" };
 const limit: Flag = { value: "NAME=VALUE", repeated: true, describe: "set a run-wide limit, such as maxCostUsd=2" };
+const timeout: Flag = { value: "DURATION", describe: "the time for each agent attempt, such as 90s or 20m" };
 const strict: Flag = { describe: "exit with 1 when an error policy absorbed a failure" };
 
 export const JSON_FLAG: Flag = { describe: "print the result as JSON" };
@@ -56,7 +57,7 @@ export const COMMANDS: readonly Command[] = [
 		flags: {
 			input: { value: "JSON|@FILE|-", describe: "the input object" },
 			model,
-			timeout: { value: "DURATION", describe: "the time for each agent attempt, such as 90s or 20m" },
+			timeout,
 			limit,
 			script: { value: "FILE", describe: "answer agent nodes from a JSON or YAML file, with no model" },
 			scope,
@@ -73,6 +74,7 @@ export const COMMANDS: readonly Command[] = [
 			question: { value: "ID", describe: "the question to answer, when several are open" },
 			comment: { value: "TEXT", describe: "goes with the answer to the next agent" },
 			model,
+			timeout,
 			limit,
 			strict,
 			yes,

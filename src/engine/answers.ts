@@ -1,13 +1,17 @@
 import { faultIn, type Json } from "../plan/json.ts";
 import type { Question } from "./events.ts";
 
-const YES = ["true", "yes", "y", "ok", "approve", "approved", "是", "好", "确认"];
-const NO = ["false", "no", "n", "reject", "rejected", "否", "不", "拒绝"];
+const YES = ["true", "yes", "y", "ok", "approve", "approved", "confirmed", "是", "好", "确认"];
+const NO = ["false", "no", "n", "reject", "rejected", "declined", "否", "不", "拒绝"];
 
 export type Reading = { value: Json; comment?: string };
 
 /** What a reply means for this question, or `undefined` when it does not fit. A choice may add `: a comment`. */
-export function readAnswer(question: Pick<Question, "form" | "options">, reply: Json): Reading | undefined {
+export function readAnswer(
+	question: Pick<Question, "form" | "options" | "textOnly">,
+	reply: Json,
+): Reading | undefined {
+	if (question.textOnly && (typeof reply !== "string" || reply.trim() === "")) return undefined;
 	if (question.form === "input") return faultIn(reply) ? undefined : { value: reply };
 	if (typeof reply === "object") return undefined;
 	const text = String(reply);

@@ -2,11 +2,11 @@ import type { AgentTask, Task } from "../plan/task.ts";
 import { plural } from "../plan/text.ts";
 import type { Draft } from "./draft.ts";
 import { fail, succeed } from "./endings.ts";
-import type { AttemptResult, Failure } from "./events.ts";
+import type { AttemptResult, AttemptStarted, Failure } from "./events.ts";
 import { mayStart } from "./halt.ts";
 import { SPEND, spendOver, within } from "./limits.ts";
-import { promptFor } from "./prompt.ts";
-import { ask } from "./questions.ts";
+import { promptFor, render } from "./prompt.ts";
+import { ask, askAboutDoubt } from "./questions.ts";
 import type { AttemptState, RunState, Visit } from "./state.ts";
 
 const TO_GO_ON = [...SPEND, "activeMs"] as const;
@@ -14,15 +14,23 @@ const TO_START = [...TO_GO_ON, "attempts"] as const;
 
 /** Starts the task's next attempt, unless a limit forbids it. */
 export function startAttempt(draft: Draft, visit: Visit, task: Task): void {
-	if (!within(draft, TO_START)) return;
+	if (mustWaitToSpeak(draft.state, visit, task) || !within(draft, visit, TO_START)) return;
 	const attempt = (visit.attempt?.number ?? 0) + 1;
 	if (task.kind === "agent") {
 		startAgent(draft, visit, task, attempt);
 		return;
 	}
-	draft.emit({ type: "attempt_started", visit: visit.path, attempt });
+	const started: AttemptStarted = { type: "attempt_started", visit: visit.path, attempt };
+	if (task.kind === "command") started.argv = task.argv.map((argument) => render(argument, visit));
+	draft.emit(started);
 	if (task.kind === "set") succeed(draft, visit);
 	if (task.kind === "question") ask(draft, visit, task);
+}
+
+/** Only one task at a time speaks in the session. */
+function mustWaitToSpeak({ session: { speaker }, inFlight }: RunState, visit: Visit, task: Task): boolean {
+	if (task.kind !== "agent" || !task.session || !speaker || speaker === visit) return false;
+	return inFlight.has(speaker) || speaker.phase === "interrupted";
 }
 
 function startAgent(draft: Draft, visit: Visit, task: AgentTask, attempt: number): void {
@@ -39,9 +47,11 @@ function startAgent(draft: Draft, visit: Visit, task: AgentTask, attempt: number
 
 /** Goes on with a task that was interrupted, or whose backoff is over. */
 export function advanceTask(draft: Draft, visit: Visit, task: Task): void {
-	if (!mayStart(draft.state)) return;
-	if (visit.phase === "due") startAttempt(draft, visit, task);
-	else if (visit.phase === "interrupted" && within(draft, TO_GO_ON)) {
+	const wasLaunched = visit.phase === "interrupted" && visit.attempt?.conversation?.messages.length;
+	if (task.kind === "command" && !task.idempotent && wasLaunched) askAboutDoubt(draft, visit);
+	else if (!mayStart(draft.state)) return;
+	else if (visit.phase === "due") startAttempt(draft, visit, task);
+	else if (visit.phase === "interrupted" && within(draft, visit, TO_GO_ON)) {
 		draft.emit({ type: "attempt_resumed", visit: visit.path });
 	}
 }
@@ -49,6 +59,8 @@ export function advanceTask(draft: Draft, visit: Visit, task: Task): void {
 /** A result that comes after an interruption is kept, since it is paid for. A failure then is taken for its effect. */
 export function finishAttempt(draft: Draft, visit: Visit, result: AttemptResult): void {
 	const cancelled = visit.attempt?.cancelled;
+	// Whoever waited to speak may be in any block.
+	if (draft.state.session.speaker === visit) draft.wakeAll();
 	if (visit.phase === "cancelled") {
 		if (draft.state.abandoned.size === 0) draft.wakeAll();
 	} else if (cancelled?.failure) fail(draft, visit, cancelled.failure);
@@ -62,20 +74,20 @@ export function beforeTurn(draft: Draft, visit: Visit): void {
 	const max = (visit.node.body as AgentTask).caps.turns;
 	if (max !== undefined && (visit.attempt as AttemptState).usage.turns >= max) {
 		const message = `The agent needs more than the ${plural(max, "turn")} that the node allows.`;
-		cancel(draft, visit, { code: "NODE_MAX_TURNS", message, unfinished: true });
-	} else if (!within(draft, SPEND)) cancel(draft, visit);
+		interrupt(draft, visit, { code: "NODE_MAX_TURNS", message, unfinished: true });
+	} else if (!within(draft, visit, SPEND)) interrupt(draft, visit);
 }
 
 /** When the run overspends, requests in flight are left to finish: they are paid for either way. */
 export function afterTurn(draft: Draft, visit: Visit): void {
-	if (!within(draft, SPEND)) return;
+	if (!within(draft, visit, SPEND)) return;
 	const { caps } = visit.node.body as AgentTask;
 	for (const [measure, code] of NODE_CAPS) {
 		const max = caps[measure];
 		const spent = max !== undefined && spendOver((visit.attempt as AttemptState).usage, measure, max);
 		if (!spent) continue;
 		const message = `The attempt has used ${spent}, and the node allows ${measure === "costUsd" ? "$" : ""}${max}.`;
-		cancel(draft, visit, { code, message, unfinished: true });
+		interrupt(draft, visit, { code, message, unfinished: true });
 	}
 }
 
@@ -85,15 +97,19 @@ const NODE_CAPS = [
 ] as const;
 
 export function timeoutOf(state: RunState, { node }: Visit): number | undefined {
-	return (node.body.kind === "agent" ? state.launch.timeoutMs : undefined) ?? node.timeoutMs;
+	return (node.body.kind === "agent" ? state.timeoutMs : undefined) ?? node.timeoutMs;
 }
 
 export function timeOut(draft: Draft, visit: Visit): void {
 	const message = `The attempt took longer than ${timeoutOf(draft.state, visit)} ms.`;
-	cancel(draft, visit, { code: "NODE_TIMEOUT", message, retryable: true, unfinished: true });
+	const { fatalTimeout } = visit.node;
+	const ending = fatalTimeout
+		? ({ code: fatalTimeout, fatal: true } as const)
+		: ({ code: "NODE_TIMEOUT", retryable: true } as const);
+	interrupt(draft, visit, { ...ending, message, unfinished: true });
 }
 
-function cancel(draft: Draft, visit: Visit, failure?: Failure): void {
-	if (visit.phase !== "running" || visit.attempt?.cancelled) return;
+function interrupt(draft: Draft, visit: Visit, failure?: Failure): void {
+	if (visit.attempt?.cancelled) return;
 	draft.emit({ type: "attempt_cancelled", visit: visit.path, failure });
 }

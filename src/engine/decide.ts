@@ -2,7 +2,7 @@ import { afterTurn, beforeTurn, finishAttempt, timeOut } from "./attempts.ts";
 import { Draft } from "./draft.ts";
 import type { Fact, LogRecord, RunStarted } from "./events.ts";
 import { halt, interruptAll } from "./halt.ts";
-import { checkOverrides, limitFailure, limitOn } from "./limits.ts";
+import { checkOverrides, limitFailure, timeLimitOf } from "./limits.ts";
 import { goTo, pause, resume, stop } from "./operator.ts";
 import { accept, answer } from "./questions.ts";
 import { settle, start } from "./schedule.ts";
@@ -59,10 +59,11 @@ function react(draft: Draft, fact: Fact): void {
 			recover(draft, fact);
 			break;
 		case "time_limit_reached": {
-			const limit = limitOn(state, "activeMs");
-			if (!limit || state.status !== "running") break;
+			const block = state.visits.get(fact.graph);
+			const limit = block && timeLimitOf(state, block);
+			if (!limit) break;
 			draft.emit(fact);
-			halt(draft, "failed", limitFailure(limit, "The run has used up its active time"));
+			halt(draft, "failed", limitFailure(limit, `${fact.graph || "The run"} has used up its active time`));
 			interruptAll(draft);
 			break;
 		}
@@ -92,6 +93,6 @@ function reactToAttempt(draft: Draft, fact: Extract<Fact, { attempt: number }>):
 	else if (fact.type === "turn_requested") beforeTurn(draft, visit);
 	else if (fact.type === "message_recorded") {
 		if (fact.turn) afterTurn(draft, visit);
-	} else if (isBackoff) draft.wake(visit);
+	} else if (isBackoff) draft.wake(visit.phase === "queued" ? visit.parent : visit);
 	else timeOut(draft, visit);
 }

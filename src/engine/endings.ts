@@ -1,27 +1,32 @@
-import { pathText } from "../plan/json.ts";
-import { resultOf } from "./blocks/graph-state.ts";
+import { artifactOf } from "./artifact.ts";
+import { outputOf, verdictOf } from "./blocks/output.ts";
 import { capture } from "./channel.ts";
 import type { Draft } from "./draft.ts";
 import type { Decision, Failure, Said } from "./events.ts";
 import { render } from "./prompt.ts";
 import { hasEnded, type Visit } from "./state.ts";
-import { missingSource, stage } from "./writes.ts";
+import { stage, writeFailure } from "./writes.ts";
 
 /** Ends a visit well and stages its writes. `said` is what an agent's channel is to keep. */
 export function succeed(draft: Draft, visit: Visit, said: Said[] = []): void {
-	const { body, writes = [] } = visit.node;
-	const ended = visit.graph && writes.length > 0 ? { ...visit, output: resultOf(visit.graph) } : visit;
-	const missing = missingSource(ended, writes);
-	if (missing) {
-		const message = `${pathText(missing.path)} is missing from the ${missing.of}.`;
-		fail(draft, visit, { code: "SET_NODE_ERROR", message, ...(missing.of === "state" && { repeats: true }) });
+	const { body, writes = [], artifact, verdict: rule } = visit.node;
+	let ended = visit.children && visit.parent ? { ...visit, output: outputOf(visit), verdict: verdictOf(visit) } : visit;
+	const failure = writeFailure(ended, writes);
+	if (failure) {
+		fail(draft, visit, failure);
 		return;
+	}
+	const verdict = rule ? render(rule, ended) : ended.verdict;
+	if (artifact) {
+		draft.emit(artifactOf(ended.output ?? null, artifact, visit.path, draft.state.launch));
+		ended = visit;
 	}
 	const staged = stage(ended, writes);
 	if (body.kind === "agent" && body.channel) {
 		staged.push(...capture(body.channel, visit, { said, prompt: () => render(body.prompt, visit), at: draft.at }));
 	}
 	const event: Decision = { type: "visit_succeeded", visit: visit.path };
+	if (verdict !== visit.verdict) event.verdict = verdict;
 	if (staged.length > 0) event.writes = staged;
 	draft.emit(event);
 	draft.wake(visit.parent);
@@ -35,9 +40,7 @@ export function fail(draft: Draft, visit: Visit, failure: Failure): void {
 		const backoff = retry.backoffMs && Math.round(retry.backoffMs * retry.multiplier ** (attempts - 1));
 		const due = Math.min(draft.at + backoff, LAST_DATE);
 		draft.emit({ type: "retry_scheduled", visit: visit.path, due, failure });
-		return;
-	}
-	if (onError && !failure.fatal) {
+	} else if (onError && !failure.fatal) {
 		// A block can fail with questions open. Once that is absorbed, no resume will come back to them.
 		cancelWithin(draft, visit);
 		const error = { message: failure.message, code: failure.code, retryable: failure.retryable ?? false, attempts };
@@ -49,11 +52,15 @@ export function fail(draft: Draft, visit: Visit, failure: Failure): void {
 }
 
 /** Cancels every open visit inside a block. */
-export function cancelWithin(draft: Draft, block: Visit): void {
-	for (const child of block.graph?.step ?? []) {
-		cancelWithin(draft, child);
-		if (!hasEnded(child)) draft.emit({ type: "visit_cancelled", visit: child.path });
-	}
+export function cancelWithin(draft: Draft, block: Visit, mercy?: "spare commands"): void {
+	for (const child of block.children?.all ?? []) cancel(draft, child, mercy);
+}
+
+export function cancel(draft: Draft, visit: Visit, mercy?: "spare commands"): void {
+	cancelWithin(draft, visit, mercy);
+	if (hasEnded(visit)) return;
+	const spared = mercy && visit.node.body.kind === "command" && visit.phase === "running" ? true : undefined;
+	draft.emit({ type: "visit_cancelled", visit: visit.path, spared });
 }
 
 /** The latest time that a `Date` can hold. */

@@ -2,6 +2,7 @@ import { type Comparison, type Expr, type Ref, refsIn } from "../plan/expr.ts";
 import { equal, isObject, type Json, type JsonObject, member, merged } from "../plan/json.ts";
 import { inventory } from "../plan/size.ts";
 import { asText } from "../plan/text.ts";
+import { wordsOf } from "../plan/words.ts";
 
 /** Gives what a ref names, or `undefined` when that is missing. */
 export type Reader = (ref: Ref) => Json | undefined;
@@ -24,6 +25,16 @@ export function evaluate(expr: Expr, read: Reader): Json | undefined {
 			return arg(arg(0) === true ? 1 : 2);
 		case "size":
 			return sizeOf(arg(0));
+		case "matches":
+			return matches(arg(0), arg(1), arg(2), arg(3));
+		case "capture":
+			return capture(asText(arg(0)), asText(arg(1)), asText(arg(2)), asText(arg(3)));
+		case "words": {
+			const [first, count] = [Number(arg(1)), Number(arg(2) ?? Number.POSITIVE_INFINITY)];
+			return wordsOf(asText(arg(0)))
+				.slice(first, first + count)
+				.join(" ");
+		}
 		case "text":
 			return all().map(asText).join("");
 		case "paragraphs":
@@ -74,12 +85,23 @@ function pick(refs: Ref[], read: Reader): Json {
 	return picked;
 }
 
-function compare(op: Comparison, left: Json | undefined, right: Json | undefined): boolean {
+function matches(text?: Json, pattern?: Json, flags?: Json, max?: Json): boolean {
+	if (typeof text !== "string" || typeof pattern !== "string") return false;
+	return new RegExp(pattern, asText(flags)).test(typeof max === "number" ? text.slice(0, max) : text);
+}
+
+function capture(text: string, pattern: string, flags: string, group: string): string | undefined {
+	return [...text.matchAll(new RegExp(pattern, `g${flags}`))].at(-1)?.groups?.[group];
+}
+
+function compare(op: Exclude<Comparison, "matches">, left: Json | undefined, right: Json | undefined): boolean {
 	switch (op) {
 		case "exists":
 			return left !== undefined;
 		case "truthy":
 			return Boolean(left);
+		case "filled":
+			return Boolean(left) && sizeOf(left) !== 0;
 		case "eq":
 			return equal(left, right);
 		case "ne":
@@ -94,8 +116,8 @@ function compare(op: Comparison, left: Json | undefined, right: Json | undefined
 			return order(left, right) <= 0;
 		case "includes":
 			return includes(left, right);
-		case "matches":
-			return typeof left === "string" && typeof right === "string" && new RegExp(right).test(left);
+		case "contains":
+			return !isObject(left) && (typeof right !== "object" || right === null) && includes(left, right);
 	}
 }
 

@@ -1,5 +1,5 @@
 import type { Comparison, Ref } from "../plan/expr.ts";
-import type { Json, Path } from "../plan/json.ts";
+import type { Json, JsonObject, Path } from "../plan/json.ts";
 import type { Plan, Reducer, Target } from "../plan/plan.ts";
 import type { QuestionTask, Thinking } from "../plan/task.ts";
 
@@ -11,6 +11,8 @@ export const LOG_FORMAT = 1;
  * and is never needed by `evolve`.
  */
 export type RunEvent = Fact | Decision;
+
+export type EventOf<Type extends RunEvent["type"]> = Extract<RunEvent, { type: Type }>;
 
 /** A fact and the decisions that followed from it, stored as one. `seq` numbers the fact; the first is 1. */
 export type LogRecord = { seq: number; at: number; events: RunEvent[] };
@@ -32,7 +34,8 @@ export type Fact =
 	| { type: "goto_requested"; by: string; node: string; hold?: true }
 	| { type: "answer_given"; by: string; answer: Answer }
 	| { type: "timer_fired"; timer: "backoff" | "timeout"; visit: string; attempt: number }
-	| { type: "time_limit_reached" }
+	/** `graph` is the path of the graph's visit whose time is up. */
+	| { type: "time_limit_reached"; graph: string }
 	/** An agent is about to send a request to its model. */
 	| { type: "turn_requested"; visit: string; attempt: number }
 	| ({ type: "message_recorded"; visit: string; attempt: number } & Message)
@@ -40,7 +43,8 @@ export type Fact =
 
 export type Decision =
 	/** `parent` is left out for the root and its children. */
-	| { type: "visit_scheduled"; visit: string; node: string; parent?: string; causes: Cause[] }
+	| { type: "visit_scheduled"; visit: string; node: string; parent?: string; causes: Cause[]; lineage?: string[] }
+	/** `input` is a nested graph's input, or a fan's list. */
 	| { type: "block_started"; visit: string; input?: Json }
 	| AttemptStarted
 	/** An interrupted attempt goes on from its last recorded message. */
@@ -52,10 +56,16 @@ export type Decision =
 	/** `counted` adds one to the run's attempts. */
 	| { type: "question_answered"; visit: string; by: string; value: Json; comment?: string; counted?: true }
 	/** A task's output is in the event that brought it, and a block's follows from its state, so neither is repeated. */
-	| { type: "visit_succeeded"; visit: string; writes?: StagedWrite[] }
+	| { type: "visit_succeeded"; visit: string; verdict?: string; writes?: StagedWrite[] }
 	/** With `absorbed`, the node's error policy has taken the failure, and these are the policy's writes. */
 	| { type: "visit_failed"; visit: string; failure: Failure; absorbed?: StagedWrite[] }
-	| { type: "visit_cancelled"; visit: string }
+	/** A command that is `spared` runs to its end, though nothing comes of its result. */
+	| { type: "visit_cancelled"; visit: string; spared?: true }
+	| ArtifactStored
+	/** In an eager graph: the visit's writes are applied, in order. */
+	| { type: "visit_committed"; visit: string }
+	/** An eager graph has reached `done`, or with `failure`, `fail`. */
+	| { type: "graph_ending"; block: string; cause: Cause; failure?: Failure }
 	| { type: "visit_reopened"; visit: string }
 	/** The writes of the step's visits are applied, in the order in which the visits were scheduled. */
 	| { type: "step_committed"; block: string }
@@ -64,13 +74,23 @@ export type Decision =
 	/** `case` is absent when none held. `tests` are the comparisons that settled each case that was tried. */
 	| { type: "route_chosen"; visit: string; case?: number; to: Target[]; tests: Test[] }
 	| { type: "branch_ended"; block: string }
-	| { type: "join_fed"; block: string; join: number; source: string; visit: string }
-	| { type: "join_fired"; block: string; join: number }
+	| { type: "join_fed"; block: string; join: number; source: string; visit: string; lineage?: string[] }
+	/** Without `tokens`, it consumes the oldest of each source. */
+	| { type: "join_fired"; block: string; join: number; tokens?: { source: string; visit: string }[] }
 	/** Nothing new starts. The run ends with `status` once its attempts in flight have ended. */
 	| { type: "run_halting"; status: Halt; failure?: Failure }
 	| { type: "run_yielded" }
 	| { type: "run_waiting" }
 	| { type: "run_ended"; status: Halt | "completed"; failure?: Failure };
+
+/** `file` is relative to the run's folder, and `body` is its content. From here on `reference` is the visit's output. */
+export type ArtifactStored = {
+	type: "artifact_stored";
+	visit: string;
+	file: string;
+	reference: JsonObject;
+	body?: string;
+};
 
 export type Halt = "suspended" | "stopped" | "failed";
 
@@ -83,20 +103,22 @@ export type RunStarted = Settings & {
 	cwd: string;
 	/** The folder under which the run is listed. */
 	project: string;
+	/** The run's own folder. */
+	dir: string;
 	plan: Plan;
 	input: Json;
 	/** The files that the plan was compiled from. */
 	sources?: { path: string; text: string }[];
 	/** Answers that stand in for the model, by node address or visit path. */
 	script?: Record<string, Json>;
-	/** Replaces every agent's own timeout. */
-	timeoutMs?: number;
 };
 
 /** What a launch sets and a resume may change. */
 export type Settings = {
 	/** Overrides, by limit name. */
 	limits?: Record<string, number>;
+	/** Replaces every agent's own timeout. */
+	timeoutMs?: number;
 	/** By node address. */
 	agents?: Record<string, AgentSetup>;
 };
@@ -120,10 +142,13 @@ export type AttemptStarted = {
 	attempt: number;
 	/** It takes up the conversation of the attempt before it, which was cut short, and sends no prompt. */
 	continues?: true;
+	/** A command's arguments. */
+	argv?: string[];
 	body?: Prompt;
 };
 
-export type Prompt = { prompt: string; system?: string };
+/** `collapse` asks for the conversation so far to be summarised first, because a loop has come round. */
+export type Prompt = { prompt: string; system?: string; cwd?: string; collapse?: true };
 
 /** One entry of a conversation. Only the executor that wrote `body` gives it meaning. */
 export type Message = {
@@ -138,12 +163,25 @@ export type Message = {
 /** `inputTokens` includes cached ones. `error` is the provider's, on a request that gave no usable reply. */
 export type Turn = { model: string; inputTokens: number; outputTokens: number; costUsd: number; error?: string };
 
-export type AttemptResult =
-	/** `said` is what the agent's channel captures: its reply, or all its assistant and tool text. */
-	| { output: Json; said?: Said[] }
+export type AttemptResult = (
+	| {
+			output: Json;
+			verdict?: string;
+			/** What the agent's channel captures: its reply, or all its assistant and tool text. */
+			said?: Said[];
+			/** The name of the target that a `session` task picked. */
+			next?: string;
+	  }
 	| { failure: Failure }
 	/** The effect ended because it was cancelled. */
-	| { interrupted: true };
+	| { interrupted: true }
+) & { exit?: Exit; kept?: Kept };
+
+/** How a command that did not pass ended, with the last of what it wrote to each stream. */
+export type Exit = { code?: number; signal?: string; stdout: string; stderr: string };
+
+/** Changes that were made in a worktree and never landed, and the git ref that holds them. */
+export type Kept = { ref: string; commit: string; files: number };
 
 export type Said = { role: "assistant" | "tool"; content: string; name?: string };
 
@@ -171,12 +209,20 @@ export type Question = {
 	form: QuestionTask["form"];
 	prompt: string;
 	options?: string[];
+	labels?: string[];
+	textOnly?: true;
 	deferred?: true;
 };
 
 /** Why a visit was scheduled. `from` is a visit's path. */
 export type Cause =
-	{ via: "entry" | "goto" } | { via: "edge" | "route" | "error"; from: string } | { via: "join"; join: number };
+	| { via: "entry" | "goto" }
+	| { via: "edge" | "route" | "error" | "transition"; from: string }
+	| { via: "join"; join: number }
+	/** Counted from 1. */
+	| { via: "item"; item: number }
+	/** `after` led to `node`, which had had its `max` visits. */
+	| { via: "limit"; node: string; max: number; after: Cause };
 
 /**
  * A write that waits for its step to commit. A value that the log already holds is named by `from`, and not stored

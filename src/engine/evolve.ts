@@ -1,41 +1,27 @@
 import type { Json } from "../plan/json.ts";
-import type { GraphBlock, Node } from "../plan/plan.ts";
+import type { Block, FanBlock, Node } from "../plan/plan.ts";
 import { Refusal } from "../plan/refusal.ts";
 import { addressOf } from "../plan/walk.ts";
-import {
-	clearStep,
-	commitStep,
-	feedJoin,
-	fireJoin,
-	inheritedComments,
-	newGraphState,
-	resultOf,
-} from "./blocks/graph-state.ts";
-import {
-	type AttemptStarted,
-	LOG_FORMAT,
-	type Logged,
-	type RunEvent,
-	type RunStarted,
-	type Settings,
-	type Turn,
-} from "./events.ts";
-import { forget, land, move } from "./phases.ts";
+import { beginAttempt, charge, recordMessage, takeOff } from "./attempt-state.ts";
+import { childrenOf, noChildren } from "./blocks/children.ts";
+import { commitStep, commitVisit, inheritedComments, joinOf, newGraphState } from "./blocks/graph-state.ts";
+import { feed, fire } from "./blocks/joins.ts";
+import { outputOf } from "./blocks/output.ts";
+import { type EventOf, LOG_FORMAT, type Logged, type RunEvent, type RunStarted, type Settings } from "./events.ts";
+import { forget, land, move, recount } from "./phases.ts";
 import {
 	type AttemptState,
-	type Conversation,
 	graphOf,
 	initialState,
+	isEager,
 	newVisit,
-	noUsage,
 	type RunState,
-	type Usage,
 	type Visit,
 	visitAt,
 } from "./state.ts";
 
-type VisitEvent = Extract<RunEvent, { visit: string }>;
 type BlockEvent = Extract<RunEvent, { block: string }>;
+type VisitEvent = Exclude<Extract<RunEvent, { visit: string }>, BlockEvent>;
 
 /**
  * Applies one event, changing `state` in place. It decides nothing, so a log stays readable whatever becomes of the
@@ -44,7 +30,7 @@ type BlockEvent = Extract<RunEvent, { block: string }>;
 export function evolve(previous: RunState | undefined, { seq, at, event }: Logged): RunState {
 	const state = previous ?? begin(event, at);
 	// The time between a dead owner's last event and the discovery of its death was not spent on the run.
-	if (state.status === "running" && at > state.at && event.type !== "owner_lost") state.activeMs += at - state.at;
+	if (at > state.at && state.status === "running" && event.type !== "owner_lost") state.activeMs += at - state.at;
 	state.seq = seq;
 	state.at = at;
 	if ("block" in event) evolveBlock(state, event);
@@ -101,64 +87,73 @@ function evolveRun(state: RunState, event: Exclude<RunEvent, VisitEvent | BlockE
 	}
 }
 
-function applySettings(state: RunState, { limits, agents }: Settings): void {
+function applySettings(state: RunState, { limits, agents, timeoutMs }: Settings): void {
+	state.timeoutMs = timeoutMs ?? state.timeoutMs;
 	if (limits) state.limits = state.limits.map((limit) => ({ ...limit, max: limits[limit.name] ?? limit.max }));
+	state.limitsInForce = Map.groupBy(
+		state.limits.filter((limit) => limit.max !== undefined),
+		(limit) => limit.scope,
+	) as RunState["limitsInForce"];
 	if (agents) state.agents = { ...state.agents, ...agents };
 }
 
 function evolveBlock(state: RunState, event: BlockEvent): void {
-	const graph = graphOf(visitAt(state, event.block));
+	const block = visitAt(state, event.block);
+	const graph = graphOf(block);
 	switch (event.type) {
 		case "step_committed":
-			commitStep(graph);
-			state.steps += 1;
-			for (const visit of graph.step) forget(state, visit);
-			clearStep(graph);
+			commitStep(graph, childrenOf(block).all);
+			forgetChildren(state, block);
 			break;
 		case "step_discarded":
-			for (const visit of graph.step) forget(state, visit);
-			clearStep(graph);
+			forgetChildren(state, block);
 			graph.joins.clear();
+			graph.ending = undefined;
 			break;
 		case "branch_ended":
 			graph.reachedEnd = true;
 			break;
+		case "graph_ending":
+			graph.ending = { failure: event.failure };
+			break;
 		case "join_fed":
-			feedJoin(graph, event.join, event.source, event.visit);
+			feed(joinOf(graph, event.join), event);
 			break;
 		case "join_fired":
-			fireJoin(graph, event.join);
+			fire(joinOf(graph, event.join), event.tokens);
 			break;
 	}
 }
 
-function evolveVisit(state: RunState, event: Exclude<VisitEvent, BlockEvent>): void {
-	// A route is chosen after its visit's step is over, and is there only to be explained.
+function forgetChildren(state: RunState, block: Visit): void {
+	for (const visit of childrenOf(block).all) forget(state, visit);
+	block.children = noChildren();
+}
+
+function evolveVisit(state: RunState, event: VisitEvent): void {
+	// A route is chosen after its visit has been committed, and is there only to be explained.
 	if (event.type === "route_chosen") return;
 	const visit = event.type === "visit_scheduled" ? schedule(state, event) : visitAt(state, event.visit);
 	const attempt = visit.attempt as AttemptState;
 	switch (event.type) {
 		case "block_started":
-			visit.graph = newGraphState(visit.node.body as GraphBlock, visit.parent ? event.input : state.launch.input);
-			move(state, visit, "running");
+			startBlock(state, visit, visit.parent ? event.input : state.launch.input);
 			break;
 		case "attempt_started":
-			startAttempt(state, visit, event);
+			beginAttempt(state, visit, event);
 			break;
 		case "attempt_resumed":
-			attempt.cancelled = undefined;
-			state.inFlight.add(visit);
-			move(state, visit, "running");
+			takeOff(state, visit);
 			break;
 		case "attempt_cancelled":
 			attempt.cancelled = { failure: event.failure };
 			break;
 		case "message_recorded":
-			attempt.conversation?.messages.push(state.seq);
-			if (event.turn) for (const usage of [state.usage, attempt.usage]) addTurn(usage, event.turn);
+			recordMessage(state, visit, event);
 			break;
 		case "attempt_finished":
-			if ("output" in event) visit.output = event.output;
+			if ("output" in event) [visit.output, visit.verdict, visit.next] = [event.output, event.verdict, event.next];
+			if (event.kept) state.kept.set(event.kept.ref, { visit: visit.path, ...event.kept });
 			land(state, visit);
 			break;
 		case "retry_scheduled":
@@ -166,98 +161,98 @@ function evolveVisit(state: RunState, event: Exclude<VisitEvent, BlockEvent>): v
 			move(state, visit, "backoff");
 			break;
 		case "timer_fired":
-			if (event.timer === "backoff") move(state, visit, "due");
+			if (event.timer === "backoff") move(state, visit, isEager(visit.parent) ? "queued" : "due");
 			break;
 		case "question_asked":
 			state.questions.set(event.question.id, event.question);
 			move(state, visit, "asking");
 			break;
 		case "question_answered":
-			visit.output = event.value;
-			if (event.comment) visit.comments = [...(visit.comments ?? []), event.comment];
-			if (event.counted) state.attempts += 1;
+			takeAnswer(state, visit, event);
 			break;
+		case "artifact_stored":
+			visit.output = event.reference;
+			state.artifacts.push({ visit: visit.path, file: `${state.launch.dir}/${event.file}`, artifact: event.reference });
+			break;
+		default:
+			evolveEnding(state, visit, event);
+	}
+}
+
+function evolveEnding(state: RunState, visit: Visit, event: VisitEvent): void {
+	switch (event.type) {
 		case "visit_succeeded":
-			succeed(state, visit, event);
+			if (visit.children && !visit.node.artifact) visit.output = outputOf(visit);
+			visit.verdict = event.verdict ?? visit.verdict;
+			visit.writes = event.writes;
+			move(state, visit, "succeeded");
 			break;
 		case "visit_failed":
-			fail(state, visit, event);
+			// An attempt that is refused before it begins never has an effect.
+			state.inFlight.delete(visit);
+			[visit.failure, visit.writes, visit.verdict] = [event.failure, event.absorbed, undefined];
+			if (event.absorbed)
+				state.absorbed.push({ visit: visit.path, code: event.failure.code, message: event.failure.message });
+			move(state, visit, event.absorbed ? "absorbed" : "failed");
 			break;
 		case "visit_cancelled":
-			if (state.inFlight.has(visit)) state.abandoned.add(visit);
+			if (state.inFlight.has(visit)) {
+				state.abandoned.add(visit);
+				if (!event.spared) (visit.attempt as AttemptState).cancelled ??= {};
+			}
 			move(state, visit, "cancelled");
 			break;
 		case "visit_reopened":
 			visit.forgiven = visit.attempt?.number ?? 0;
-			move(state, visit, visit.graph ? "running" : "queued");
+			move(state, visit, visit.children ? "running" : "queued");
 			break;
+		case "visit_committed": {
+			const { all, ended, tally } = childrenOf(visit.parent as Visit);
+			commitVisit(graphOf(visit.parent), visit);
+			all.delete(visit);
+			ended.splice(ended.indexOf(visit), 1);
+			if (visit.phase === "absorbed") tally.absorbed -= 1;
+			forget(state, visit);
+			break;
+		}
 	}
 }
 
-function schedule(state: RunState, event: Extract<RunEvent, { type: "visit_scheduled" }>): Visit {
+function schedule(state: RunState, event: EventOf<"visit_scheduled">): Visit {
 	const parent = visitAt(state, event.parent ?? "");
-	const graph = graphOf(parent);
-	const node = graph.index.get(event.node)?.node as Node;
+	const { graph } = parent;
+	const node = graph ? (graph.index.get(event.node)?.node as Node) : (parent.node.body as FanBlock).body;
 	const visit = newVisit(event.visit, addressOf(parent.address, node.id), node, parent);
-	visit.comments = inheritedComments(graph, event.causes);
-	graph.counts.set(node.id, (graph.counts.get(node.id) ?? 0) + 1);
-	graph.step.push(visit);
-	graph.queue.push(visit);
+	const [cause] = event.causes;
+	if (cause?.via === "item") visit.item = (parent.input as Json[])[cause.item - 1];
+	visit.comments = inheritedComments(parent, event.causes);
+	visit.lineage = event.lineage;
+	graph?.counts.set(node.id, (graph.counts.get(node.id) ?? 0) + 1);
+	childrenOf(parent).all.add(visit);
+	recount(childrenOf(parent), visit);
 	state.visits.set(visit.path, visit);
 	return visit;
 }
 
-function startAttempt(state: RunState, visit: Visit, event: AttemptStarted): void {
-	const { body } = visit.node;
-	const ordinal = (state.ordinals.get(visit.address) ?? 0) + 1;
-	state.ordinals.set(visit.address, ordinal);
-	state.attempts += 1;
-	visit.attempt = {
-		number: event.attempt,
-		ordinal,
-		startedMs: state.activeMs,
-		usage: noUsage(),
-		cancelled: undefined,
-		conversation: event.continues ? visit.attempt?.conversation : openConversation(visit, state.seq),
-	};
-	visit.output = undefined;
-	visit.failure = undefined;
-	if (body.kind === "agent" || body.kind === "function") state.inFlight.add(visit);
+function startBlock(state: RunState, visit: Visit, input: Json | undefined): void {
+	const block = visit.node.body as Block;
+	visit.input = input;
+	visit.children = noChildren();
+	if (block.kind === "graph") visit.graph = newGraphState(block, input, state.activeMs);
+	// A fan that runs no item still uses an attempt, or a loop through it would escape every limit.
+	else if (!Array.isArray(input) || input.length === 0 || input.length > block.max)
+		charge(visit, (meter) => meter.attempts++);
 	move(state, visit, "running");
 }
 
-function openConversation({ node: { body }, parent }: Visit, prompt: number): Conversation | undefined {
-	if (body.kind !== "agent") return undefined;
-	if (body.thread === undefined) return { prompt, messages: [], start: 0 };
-	const { threads } = graphOf(parent);
-	const messages = threads.get(body.thread) ?? [];
-	threads.set(body.thread, messages);
-	return { prompt, messages, start: messages.length };
-}
-
-function succeed(state: RunState, visit: Visit, event: Extract<RunEvent, { type: "visit_succeeded" }>): void {
-	const { body } = visit.node;
-	if (visit.graph) visit.output = resultOf(visit.graph);
-	if (body.kind === "agent" && body.response.artifact) {
-		state.artifacts.push({ visit: visit.path, artifact: visit.output as Json });
+/** A command in doubt is either taken never to have started, or given a verdict. Its output then stays unknown. */
+function takeAnswer(state: RunState, visit: Visit, { value, comment, counted }: EventOf<"question_answered">): void {
+	if (visit.node.body.kind !== "command") visit.output = value;
+	else if (value !== "rerun") [visit.output, visit.verdict] = ["", value as string];
+	else {
+		visit.attempt?.conversation?.messages.splice(0);
+		move(state, visit, "interrupted");
 	}
-	visit.writes = event.writes;
-	move(state, visit, "succeeded");
-}
-
-function fail(state: RunState, visit: Visit, { failure, absorbed }: Extract<RunEvent, { type: "visit_failed" }>): void {
-	// An attempt that is refused before it begins never has an effect.
-	state.inFlight.delete(visit);
-	visit.failure = failure;
-	visit.writes = absorbed;
-	if (absorbed) state.absorbed.push({ visit: visit.path, code: failure.code, message: failure.message });
-	move(state, visit, absorbed ? "absorbed" : "failed");
-}
-
-export function addTurn(usage: Usage, turn: Turn): void {
-	// A request that the provider refused is no turn, though whatever it cost counts.
-	if (turn.error === undefined) usage.turns += 1;
-	usage.inputTokens += turn.inputTokens;
-	usage.outputTokens += turn.outputTokens;
-	usage.costUsd += turn.costUsd;
+	if (comment) visit.comments = [...(visit.comments ?? []), comment];
+	if (counted) charge(visit, (meter) => meter.attempts++);
 }

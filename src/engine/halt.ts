@@ -16,8 +16,8 @@ export function halt(draft: Draft, status: Halt, failure?: Failure): void {
 }
 
 export function interruptAll(draft: Draft): void {
-	for (const { path, attempt, phase } of draft.state.inFlight) {
-		if (phase === "running" && !attempt?.cancelled) draft.emit({ type: "attempt_cancelled", visit: path });
+	for (const { path, attempt } of draft.state.inFlight) {
+		if (!attempt?.cancelled) draft.emit({ type: "attempt_cancelled", visit: path });
 	}
 }
 

@@ -6,30 +6,55 @@ import { plural } from "../plan/text.ts";
 import type { Draft } from "./draft.ts";
 import type { Failure } from "./events.ts";
 import { halt } from "./halt.ts";
-import type { RunState, Usage } from "./state.ts";
+import { graphOf, type RunState, type SetLimit, type Usage, type Visit } from "./state.ts";
 
 type Measure = Limit["of"];
-export type SetLimit = Limit & { max: number };
 
 /** Sums of prices carry rounding errors, which must not trip a cap that was met exactly. */
 const COST_TOLERANCE = 1e-9;
 
 export const SPEND: readonly Measure[] = ["costUsd", "tokens"];
 
-export function limitOn(state: RunState, measure: Measure): SetLimit | undefined {
-	return state.limits.find((limit): limit is SetLimit => limit.of === measure && limit.max !== undefined);
+/** The limits on this measure that hold for a visit, the nearest graph's first, each with the graph's visit. */
+export function limitsOn(state: RunState, visit: Visit, measure: Measure): { limit: SetLimit; block: Visit }[] {
+	const found: { limit: SetLimit; block: Visit }[] = [];
+	for (let block: Visit | undefined = visit; block; block = block.parent) {
+		const limits = block.graph && state.limitsInForce.get(block.address);
+		if (limits) for (const limit of limits) if (limit.of === measure) found.push({ limit, block });
+	}
+	return found;
 }
 
-/** Whether the run is within its limits on these measures. When it is not, it is halted as failed. */
-export function within(draft: Draft, measures: readonly Measure[]): boolean {
-	for (const limit of draft.state.limits) {
-		if (limit.max === undefined || !measures.includes(limit.of)) continue;
-		const excess = excessOver(limit as SetLimit, draft.state);
-		if (excess === undefined) continue;
-		halt(draft, "failed", limitFailure(limit as SetLimit, excess));
-		return false;
+export function widthOf(state: RunState, block: Visit): number | undefined {
+	return limitsOn(state, block, "concurrency")[0]?.limit.max;
+}
+
+/** The graph's own limit on active time, for as long as reaching it would change anything. */
+export function timeLimitOf({ status, halting, limitsInForce }: RunState, block: Visit): SetLimit | undefined {
+	if (status !== "running" || block.phase !== "running" || (halting && halting.status !== "suspended"))
+		return undefined;
+	return block.graph && limitsInForce.get(block.address)?.find((limit) => limit.of === "activeMs");
+}
+
+/** Whether every graph around the visit is within its limits on these measures. When one is not, the run is halted. */
+export function within(draft: Draft, visit: Visit, measures: readonly Measure[]): boolean {
+	const { state } = draft;
+	if (state.limitsInForce.size === 0) return true;
+	for (const measure of measures) {
+		for (const { limit, block } of limitsOn(state, visit, measure)) {
+			const excess = excessOver(limit, state, block);
+			if (excess === undefined) continue;
+			halt(draft, "failed", limitFailure(limit, excess));
+			return false;
+		}
 	}
 	return true;
+}
+
+export function isExhausted(state: RunState, limit: SetLimit): boolean {
+	return [...state.blocks].some(
+		(block) => block.graph && block.address === limit.scope && excessOver(limit, state, block),
+	);
 }
 
 export function limitFailure({ name, max, code }: SetLimit, excess: string): Failure {
@@ -37,21 +62,25 @@ export function limitFailure({ name, max, code }: SetLimit, excess: string): Fai
 }
 
 /** Steps, attempts and time are exhausted at their limit, since they are tested before more is begun. */
-function excessOver({ of, max, path }: SetLimit, state: RunState): string | undefined {
+function excessOver({ of, max, path, inclusive }: SetLimit, state: RunState, block: Visit): string | undefined {
+	const { meter, store } = graphOf(block);
+	const subject = block.path || "The run";
 	switch (of) {
 		case "steps":
-			return state.steps >= max ? `The run has taken ${plural(state.steps, "step")}` : undefined;
+			return meter.steps >= max ? `${subject} has taken ${plural(meter.steps, "step")}` : undefined;
 		case "attempts":
-			return state.attempts >= max ? `The run has made ${plural(state.attempts, "attempt")}` : undefined;
-		case "activeMs":
-			return state.activeMs >= max ? `The run has been active for ${state.activeMs} ms` : undefined;
+			return meter.attempts >= max ? `${subject} has made ${plural(meter.attempts, "attempt")}` : undefined;
+		case "activeMs": {
+			const activeMs = state.activeMs - meter.startedMs;
+			return activeMs >= max ? `${subject} has been active for ${activeMs} ms` : undefined;
+		}
 		case "costUsd":
 		case "tokens": {
-			const spent = spendOver(state.usage, of, max);
-			return spent && `The run has used ${spent}`;
+			const spent = spendOver(meter.usage, of, inclusive ? max - 2 * COST_TOLERANCE : max);
+			return spent && `${subject} has used ${spent}`;
 		}
 		case "stateBytes": {
-			const bytes = state.root.graph?.store.bytes(path ?? []) ?? 0;
+			const bytes = store.bytes(path ?? []);
 			return bytes > max ? `${path ? pathText(path) : "The state"} takes ${bytes} bytes` : undefined;
 		}
 		default:

@@ -1,23 +1,21 @@
 import { pathText } from "../plan/json.ts";
 import { didYouMean } from "../plan/nearest.ts";
-import type { Block, Node } from "../plan/plan.ts";
+import type { Node } from "../plan/plan.ts";
 import { Refusal } from "../plan/refusal.ts";
 import { addressOf, nodesOf, refsOf } from "../plan/walk.ts";
+import { jump } from "./blocks/graph.ts";
 import type { Draft } from "./draft.ts";
-import type { Fact } from "./events.ts";
+import type { EventOf } from "./events.ts";
 import { halt, interruptAll } from "./halt.ts";
-import { checkOverrides } from "./limits.ts";
+import { checkOverrides, isExhausted } from "./limits.ts";
 import { accept, answer } from "./questions.ts";
-import { ruleOf } from "./schedule.ts";
 import { graphOf, hasGivenUp, type RunState, type Visit } from "./state.ts";
-
-type Requested<Type extends Fact["type"]> = Extract<Fact, { type: Type }>;
 
 /**
  * Keeps what finished and all that was spent. A failed or stopped run gets fresh retries for what failed; in one that
  * was only suspended a failure stands, so that a crash does not change how a run ends.
  */
-export function resume(draft: Draft, fact: Requested<"run_resumed">): void {
+export function resume(draft: Draft, fact: EventOf<"run_resumed">): void {
 	const { state } = draft;
 	checkResumable(state, fact.limits);
 	const accepted = fact.answer && accept(state, fact.answer);
@@ -40,8 +38,9 @@ export function checkResumable(state: RunState, limits: Record<string, number> |
 		]);
 	}
 	const tripped = state.limits.find((limit) => limit.name === failure?.limit);
-	if (tripped && (limits?.[tripped.name] ?? 0) <= (tripped.max ?? 0)) {
-		throw new Refusal("LIMIT_REACHED", `${failure?.message} Raise the limit to go on.`, [
+	const max = tripped && (limits?.[tripped.name] ?? 0);
+	if (tripped && ((max as number) <= (tripped.max ?? 0) || isExhausted(state, { ...tripped, max: max as number }))) {
+		throw new Refusal("LIMIT_REACHED", `${failure?.message} Raise the limit past that to go on.`, [
 			`resume ${launch.runId} --limit ${tripped.name}=<more>`,
 		]);
 	}
@@ -53,11 +52,11 @@ export function refuseIfCompleted({ status, launch: { runId } }: RunState): void
 
 function reopen(draft: Draft, visit: Visit): void {
 	if (visit.phase === "failed") draft.emit({ type: "visit_reopened", visit: visit.path });
-	if (visit.phase === "running") for (const child of visit.graph?.step ?? []) reopen(draft, child);
+	if (visit.phase === "running") for (const child of visit.children?.all ?? []) reopen(draft, child);
 }
 
 /** Pausing a run that is not going changes nothing. */
-export function pause(draft: Draft, fact: Requested<"pause_requested">): void {
+export function pause(draft: Draft, fact: EventOf<"pause_requested">): void {
 	const { status } = draft.state;
 	if (status !== "running" && status !== "waiting") return;
 	draft.emit(fact);
@@ -67,7 +66,7 @@ export function pause(draft: Draft, fact: Requested<"pause_requested">): void {
 }
 
 /** Stopping a run that has ended changes nothing. */
-export function stop(draft: Draft, fact: Requested<"stop_requested">): void {
+export function stop(draft: Draft, fact: EventOf<"stop_requested">): void {
 	if (draft.state.status === "completed" || hasGivenUp(draft.state)) return;
 	draft.emit(fact);
 	halt(draft, "stopped");
@@ -75,7 +74,7 @@ export function stop(draft: Draft, fact: Requested<"stop_requested">): void {
 	draft.wakeAll();
 }
 
-export function goTo(draft: Draft, fact: Requested<"goto_requested">): void {
+export function goTo(draft: Draft, fact: EventOf<"goto_requested">): void {
 	const { state } = draft;
 	refuseIfCompleted(state);
 	const { block, node } = destination(state, fact.node);
@@ -92,9 +91,9 @@ export function goTo(draft: Draft, fact: Requested<"goto_requested">): void {
 	for (const visit of lineOf(block)) {
 		if (visit.phase === "failed") draft.emit({ type: "visit_reopened", visit: visit.path });
 	}
-	ruleOf(block.node.body as Block).jump(draft, block, node.id);
+	jump(draft, block, node.id);
 	if (hasGivenUp(state)) reopen(draft, state.root);
-	draft.wake(block);
+	draft.wakeAll();
 }
 
 /** From the root down to the visit. */
@@ -104,19 +103,28 @@ function lineOf(visit: Visit): Visit[] {
 
 type Destination = { block: Visit; node: Node };
 
-/** A direct child of a block that is open, named by its address or, where that is unambiguous, by its id. */
+/** A direct child of a block that is open, named by its address, by its id under the path of that block's visit or, where that is unambiguous, by its id. */
 function destination(state: RunState, name: string): Destination {
 	const within = (block: Visit): Destination[] =>
-		block.graph && (block.phase === "running" || block.phase === "failed")
-			? [...block.graph.block.nodes.map((node) => ({ block, node })), ...block.graph.step.flatMap(within)]
+		block.children && (block.phase === "running" || block.phase === "failed")
+			? [
+					...(block.graph?.block.nodes ?? []).map((node) => ({ block, node })),
+					...[...block.children.all].flatMap(within),
+				]
 			: [];
 	const address = ({ block, node }: Destination): string => addressOf(block.address, node.id);
 	const open = within(state.root);
-	const exact = open.filter((each) => address(each) === name);
+	const exact = open.filter((each) => address(each) === name || addressOf(each.block.path, each.node.id) === name);
 	const found = exact.length > 0 ? exact : open.filter(({ node }) => node.id === name);
 	if (found.length === 1) return found[0] as Destination;
 	if (found.length > 1) {
-		throw new Refusal("GOTO_AMBIGUOUS", `"${name}" could be any of ${found.map(address).join(", ")}.`);
+		throw new Refusal(
+			"GOTO_AMBIGUOUS",
+			`"${name}" could be any of ${found
+				.slice(0, 5)
+				.map(({ block, node }) => addressOf(block.path, node.id))
+				.join(", ")}.`,
+		);
 	}
 	if (nodesOf(state.launch.plan).some((each) => each.address === name || (each.address && each.node.id === name))) {
 		throw new Refusal("GOTO_NOT_OPEN", `The graph that holds ${name} is not open, so the run cannot move there.`);

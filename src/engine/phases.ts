@@ -1,13 +1,13 @@
-import type { GraphState } from "./blocks/graph-state.ts";
-import type { Phase, RunState, Visit } from "./state.ts";
+import type { Children } from "./blocks/children.ts";
+import { isEager, type Phase, type RunState, type Visit } from "./state.ts";
 
-/** What a visit in each phase counts as in its step. A task keeps its slot between attempts. */
-const TALLIED: Record<Phase, keyof GraphState["tally"] | undefined> = {
-	queued: undefined,
+/** What a visit in each phase counts as in its block. */
+const TALLIED: Record<Phase, keyof Children["tally"] | undefined> = {
+	queued: "queued",
 	running: "busy",
 	interrupted: "busy",
-	backoff: "busy",
-	due: "busy",
+	backoff: "resting",
+	due: "resting",
 	asking: "asking",
 	succeeded: undefined,
 	absorbed: "absorbed",
@@ -18,16 +18,9 @@ const TALLIED: Record<Phase, keyof GraphState["tally"] | undefined> = {
 /** The one place where a visit changes phase, so that the counts and sets which spare the engine a search stay true. */
 export function move(state: RunState, visit: Visit, to: Phase): void {
 	const from = visit.phase;
-	const graph = visit.parent?.graph;
 	visit.phase = to;
-	if (graph) {
-		const [left, entered] = [TALLIED[from], TALLIED[to]];
-		if (left) graph.tally[left] -= 1;
-		if (entered) graph.tally[entered] += 1;
-		if (to === "queued") graph.queue.push(visit);
-		if (from === "queued" && graph.queue[graph.head] === visit) graph.head += 1;
-	}
-	if (visit.graph) {
+	if (visit.parent?.children) recount(visit.parent.children, visit, from);
+	if (visit.children) {
 		if (to === "running") state.blocks.add(visit);
 		else state.blocks.delete(visit);
 	}
@@ -38,6 +31,20 @@ export function move(state: RunState, visit: Visit, to: Phase): void {
 	if (from === "asking") state.questions.delete(visit.path);
 }
 
+/** `from` is absent for a visit that has just been scheduled. */
+export function recount(children: Children, visit: Visit, from?: Phase): void {
+	const { tally, queue } = children;
+	const to = visit.phase;
+	const left = from && TALLIED[from];
+	const entered = TALLIED[to];
+	if (left) tally[left] -= 1;
+	if (entered) tally[entered] += 1;
+	if (to === "queued") queue.push(visit);
+	if (from === "queued" && tally.queued === 0) children.head = queue.length = 0;
+	while (children.head < queue.length && queue[children.head]?.phase !== "queued") children.head += 1;
+	if ((to === "succeeded" || to === "absorbed") && isEager(visit.parent)) children.ended.push(visit);
+}
+
 /** The visit's effect has ended. It stands as interrupted until a decision says what became of it. */
 export function land(state: RunState, visit: Visit): void {
 	state.inFlight.delete(visit);
@@ -45,8 +52,8 @@ export function land(state: RunState, visit: Visit): void {
 	else move(state, visit, "interrupted");
 }
 
-/** Drops a visit whose step is over. One whose effect has still to end is dropped when that lands. */
+/** Drops a visit that was committed or discarded. One whose effect has still to end is dropped when that lands. */
 export function forget(state: RunState, visit: Visit): void {
 	if (!state.abandoned.has(visit)) state.visits.delete(visit.path);
-	for (const child of visit.graph?.step ?? []) forget(state, child);
+	if (visit.children) for (const child of visit.children.all) forget(state, child);
 }

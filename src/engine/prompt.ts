@@ -4,8 +4,8 @@ import { asText, byteLength } from "../plan/text.ts";
 import { transcriptOf } from "./channel.ts";
 import { evaluate, paragraphs } from "./evaluate.ts";
 import type { Failure, Prompt } from "./events.ts";
-import { limitFailure, limitOn } from "./limits.ts";
-import { graphOf, type RunState, read, type Visit } from "./state.ts";
+import { limitFailure, limitsOn } from "./limits.ts";
+import { type RunState, read, scopeOf, type Visit } from "./state.ts";
 
 export function render(expr: Expr, visit: Visit): string {
 	return asText(evaluate(expr, (ref) => read(visit, ref)));
@@ -13,15 +13,19 @@ export function render(expr: Expr, visit: Visit): string {
 
 /** Exactly what the agent is sent, or why it cannot be. */
 export function promptFor(state: RunState, visit: Visit, task: AgentTask): Prompt | Failure {
-	const transcript = task.channel ? transcriptOf(task.channel, graphOf(visit.parent).store) : "";
+	const transcript = task.channel ? transcriptOf(task.channel, scopeOf(visit).store) : "";
 	if (typeof transcript !== "string") return transcript;
 	const comments = (visit.comments ?? []).map((comment) => `The person who was asked added this comment:\n${comment}`);
 	const prompt = paragraphs([transcript, render(task.prompt, visit), ...comments]);
 	const system = task.system ? render(task.system, visit) : "";
-	return overBudget(state, task, byteLength(prompt) + byteLength(system)) ?? (system ? { prompt, system } : { prompt });
+	const sent: Prompt = { prompt };
+	if (system) sent.system = system;
+	if (task.cwdFrom) sent.cwd = render(task.cwdFrom, visit);
+	if (task.session?.collapse && !visit.attempt && state.session.lap.has(visit.address)) sent.collapse = true;
+	return overBudget(state, visit, task, byteLength(prompt) + byteLength(system)) ?? sent;
 }
 
-function overBudget(state: RunState, { caps }: AgentTask, bytes: number): Failure | undefined {
+function overBudget(state: RunState, visit: Visit, { caps }: AgentTask, bytes: number): Failure | undefined {
 	const size = `The prompt takes ${bytes} bytes`;
 	if (caps.promptBytes !== undefined && bytes > caps.promptBytes) {
 		return {
@@ -30,6 +34,6 @@ function overBudget(state: RunState, { caps }: AgentTask, bytes: number): Failur
 			repeats: true,
 		};
 	}
-	const limit = limitOn(state, "promptBytes");
-	return limit && bytes > limit.max ? limitFailure(limit, size) : undefined;
+	const over = limitsOn(state, visit, "promptBytes").find(({ limit }) => bytes > limit.max);
+	return over && limitFailure(over.limit, size);
 }

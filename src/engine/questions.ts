@@ -2,6 +2,7 @@ import { faultIn } from "../plan/json.ts";
 import { didYouMean } from "../plan/nearest.ts";
 import { Refusal } from "../plan/refusal.ts";
 import type { QuestionTask } from "../plan/task.ts";
+import { commandLine } from "../plan/text.ts";
 import { type Reading, readAnswer } from "./answers.ts";
 import type { Draft } from "./draft.ts";
 import { succeed } from "./endings.ts";
@@ -9,11 +10,27 @@ import type { Answer, Question } from "./events.ts";
 import { render } from "./prompt.ts";
 import { type RunState, type Visit, visitAt } from "./state.ts";
 
-export function ask(draft: Draft, visit: Visit, { form, prompt, options, deferred }: QuestionTask): void {
-	const question: Question = { id: visit.path, node: visit.address, form, prompt: render(prompt, visit) };
-	if (options) question.options = options;
-	if (deferred) question.deferred = deferred;
-	draft.emit({ type: "question_asked", visit: visit.path, question });
+export function ask(
+	draft: Draft,
+	visit: Visit,
+	{ form, prompt, options, labels, textOnly, deferred }: QuestionTask,
+): void {
+	put(draft, visit, { form, prompt: render(prompt, visit), options, labels, textOnly, deferred });
+}
+
+/** A command that started and never reported may have done any part of its work, so only a person can say what follows. */
+export function askAboutDoubt(draft: Draft, visit: Visit): void {
+	put(draft, visit, {
+		form: "select",
+		prompt: `This command was interrupted, and may have done all, part or none of its work:\n${commandLine(visit.attempt?.argv ?? [])}`,
+		options: ["rerun", "pass", "fail"],
+		labels: ["run it again", "go on as if it had passed", "go on as if it had failed"],
+	});
+	draft.wake(visit.parent);
+}
+
+function put(draft: Draft, { path, address }: Visit, asked: Omit<Question, "id" | "node">): void {
+	draft.emit({ type: "question_asked", visit: path, question: { id: path, node: address, ...asked } });
 }
 
 /** The question that an answer is for: the one that it names by id or by node, or the only one. */
@@ -41,7 +58,7 @@ export function accept(state: RunState, answer: Answer): Accepted {
 	const reading = readAnswer(question, answer.value);
 	if (!reading) {
 		const problem = {
-			input: faultIn(answer.value),
+			input: faultIn(answer.value) ?? "it takes text that is not blank",
 			confirm: 'it takes yes or no, as in "no: a comment for the next agent"',
 			select: `it takes one of ${question.options?.map((option) => JSON.stringify(option)).join(", ")}`,
 		}[question.form];
@@ -56,5 +73,6 @@ export function accept(state: RunState, answer: Answer): Accepted {
 export function answer(draft: Draft, by: string, { visit, value, comment, direct }: Accepted): void {
 	const counted = (visit.node.body as QuestionTask).waitCounts && !direct ? true : undefined;
 	draft.emit({ type: "question_answered", visit: visit.path, by, value, comment, counted });
-	succeed(draft, visit);
+	if (visit.phase === "interrupted") draft.wake(visit);
+	else succeed(draft, visit);
 }

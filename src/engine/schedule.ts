@@ -1,20 +1,23 @@
-import type { Block } from "../plan/plan.ts";
+import type { Block, GraphBlock } from "../plan/plan.ts";
 import { isBlock } from "../plan/walk.ts";
 import { advanceTask, startAttempt } from "./attempts.ts";
+import { eager } from "./blocks/eager.ts";
+import { fan } from "./blocks/fan.ts";
 import { lockstep } from "./blocks/lockstep.ts";
 import type { Rule } from "./blocks/rule.ts";
 import type { Draft } from "./draft.ts";
 import { evaluate } from "./evaluate.ts";
 import { conclude } from "./halt.ts";
+import { within } from "./limits.ts";
 import { read, type Visit } from "./state.ts";
 
-const RULES: Record<Block["pace"], Rule> = { lockstep };
+const PACES: Record<GraphBlock["pace"], Rule> = { lockstep, eager };
 
 /** A record ends after about this many decisions, so that a loop with no effect in it can still be stopped. */
 const DECISIONS_PER_RECORD = 1000;
 
-export function ruleOf(block: Block): Rule {
-	return RULES[block.pace];
+function ruleOf(block: Block): Rule {
+	return block.kind === "fan" ? fan : PACES[block.pace];
 }
 
 export function start(draft: Draft, visit: Visit): void {
@@ -23,7 +26,9 @@ export function start(draft: Draft, visit: Visit): void {
 		startAttempt(draft, visit, body);
 		return;
 	}
-	const value = visit.parent && input && evaluate(input, (ref) => read(visit, ref, "keep"));
+	if (body.kind === "fan" && !within(draft, visit, ["attempts"])) return;
+	const given = body.kind === "fan" ? body.items : input;
+	const value = visit.parent && given && evaluate(given, (ref) => read(visit, ref, "keep"));
 	draft.emit({ type: "block_started", visit: visit.path, input: value });
 	ruleOf(body).begin(draft, visit);
 	draft.wake(visit);

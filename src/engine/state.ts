@@ -1,12 +1,20 @@
 import type { Ref } from "../plan/expr.ts";
 import { type Json, valueAt } from "../plan/json.ts";
-import type { Limit, Node } from "../plan/plan.ts";
+import type { Node } from "../plan/plan.ts";
+import { limitsOf, type ScopedLimit } from "../plan/walk.ts";
+import type { Children } from "./blocks/children.ts";
 import type { GraphState } from "./blocks/graph-state.ts";
-import type { AgentSetup, Failure, Halt, Question, RunStarted, StagedWrite } from "./events.ts";
+import type { Lineage } from "./blocks/joins.ts";
+import type { AgentSetup, Failure, Halt, Kept, Question, RunStarted, StagedWrite } from "./events.ts";
 
 export type Status = "running" | "waiting" | "completed" | Halt;
 
 export type Usage = { turns: number; inputTokens: number; outputTokens: number; costUsd: number };
+
+/** What one visit of a graph has used. `steps` are its own commits; the rest includes the graphs inside it. */
+export type Meter = { usage: Usage; steps: number; attempts: number; startedMs: number };
+
+export type SetLimit = ScopedLimit & { max: number };
 
 /** All that is known of a run: a fold of its log. Only `evolve` changes it. */
 export type RunState = {
@@ -22,11 +30,12 @@ export type RunState = {
 	/** More decisions are due, at the next `run_continued`. */
 	yielded: boolean;
 	/** The plan's limits, with the operator's overrides. */
-	limits: Limit[];
+	limits: ScopedLimit[];
+	/** Those that are set, by the address of the graph that they measure. */
+	limitsInForce: Map<string, SetLimit[]>;
 	agents: Record<string, AgentSetup>;
-	usage: Usage;
-	steps: number;
-	attempts: number;
+	/** The operator's timeout for agents. */
+	timeoutMs: number | undefined;
 	/** Time spent running: not waiting for a person, not suspended and not dead. */
 	activeMs: number;
 	/** Attempts so far, by node address. */
@@ -46,7 +55,11 @@ export type RunState = {
 	/** By id, oldest first. */
 	questions: Map<string, Question>;
 	absorbed: { visit: string; code: string; message: string }[];
-	artifacts: { visit: string; artifact: Json }[];
+	artifacts: { visit: string; file: string; artifact: Json }[];
+	/** By ref. */
+	kept: Map<string, Kept & { visit: string }>;
+	/** The conversation of the `session` tasks, the last to speak in it, and the nodes that have in this lap. */
+	session: { messages: number[]; speaker: Visit | undefined; lap: Set<string> };
 };
 
 export type Phase =
@@ -75,11 +88,20 @@ export type Visit = {
 	forgiven: number;
 	/** When its backoff ends. */
 	due: number | undefined;
+	/** What a block or a function was given; for a fan, its list. */
+	input: Json | undefined;
+	/** Its item, or that of the nearest fan around it. */
+	item: Json | undefined;
+	lineage: Lineage | undefined;
 	output: Json | undefined;
+	verdict: string | undefined;
+	/** The target that its task picked. */
+	next: string | undefined;
 	failure: Failure | undefined;
 	writes: StagedWrite[] | undefined;
 	/** What people said with their answers on the way here, which no agent has seen yet. */
 	comments: string[] | undefined;
+	children: Children | undefined;
 	graph: GraphState | undefined;
 };
 
@@ -91,6 +113,7 @@ export type AttemptState = {
 	startedMs: number;
 	usage: Usage;
 	cancelled: { failure?: Failure } | undefined;
+	argv: string[] | undefined;
 	conversation: Conversation | undefined;
 };
 
@@ -111,10 +134,16 @@ export function newVisit(path: string, address: string, node: Node, parent?: Vis
 		attempt: undefined,
 		forgiven: 0,
 		due: undefined,
+		input: undefined,
+		item: parent?.item,
+		lineage: undefined,
 		output: undefined,
+		verdict: undefined,
+		next: undefined,
 		failure: undefined,
 		writes: undefined,
 		comments: undefined,
+		children: undefined,
 		graph: undefined,
 	};
 }
@@ -130,11 +159,10 @@ export function initialState(launch: RunStarted, at: number): RunState {
 		halting: undefined,
 		failure: undefined,
 		yielded: false,
-		limits: launch.plan.limits ?? [],
+		limits: limitsOf(launch.plan),
+		limitsInForce: new Map(),
 		agents: {},
-		usage: noUsage(),
-		steps: 0,
-		attempts: 0,
+		timeoutMs: undefined,
 		activeMs: 0,
 		ordinals: new Map(),
 		root,
@@ -147,6 +175,8 @@ export function initialState(launch: RunStarted, at: number): RunState {
 		questions: new Map(),
 		absorbed: [],
 		artifacts: [],
+		kept: new Map(),
+		session: { messages: [], speaker: undefined, lap: new Set() },
 	};
 }
 
@@ -170,9 +200,18 @@ export function graphOf(block: Visit | undefined): GraphState {
 	return block.graph;
 }
 
+/** The graph whose state the visit reads. */
+export function scopeOf({ parent }: Visit): GraphState {
+	return parent && !parent.graph ? scopeOf(parent) : graphOf(parent);
+}
+
+export function isEager(block: Visit | undefined): boolean {
+	return block?.graph?.block.pace === "eager";
+}
+
 /** What a ref names for this visit. Only a value read with `keep` may outlive the next write. */
-export function read(visit: Visit, ref: Ref, keep?: "keep"): Json | undefined {
-	if (ref.of !== "state") return ref.of === "output" ? valueAt(visit.output, ref.path) : undefined;
-	const { store } = graphOf(visit.parent);
-	return keep ? store.take(ref.path) : store.peek(ref.path);
+export function read(visit: Visit, { of, path }: Ref, keep?: "keep"): Json | undefined {
+	if (of !== "state") return of === "error" ? undefined : valueAt(visit[of], path);
+	const { store } = scopeOf(visit);
+	return keep ? store.take(path) : store.peek(path);
 }

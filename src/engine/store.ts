@@ -43,13 +43,10 @@ export class Store {
 		this.#write(path, () => value);
 	}
 
-	unset(path: Path): void {
-		if (this.peek(path) !== undefined) this.#write(path, () => undefined);
-	}
-
-	/** Applies all of one step's writes to a path. Their types have been checked. */
-	reduce(path: Path, reducer: Reducer, values: Json[]): void {
-		this.#write(path, (old) => this.#reduced(reducer, old, values));
+	/** Applies all of one commit's writes to a path. Their types have been checked. */
+	apply(path: Path, how: Reducer | "unset" | undefined, values: Json[]): void {
+		if (how !== "unset") this.#write(path, (old) => this.#reduced(how ?? "replace", old, values));
+		else if (this.peek(path) !== undefined) this.#write(path, () => undefined);
 	}
 
 	#reduced(reducer: Reducer, old: Json | undefined, values: Json[]): Json | undefined {

@@ -1,11 +1,11 @@
 import { type Ref, refsIn } from "../plan/expr.ts";
 import { isObject, type Json, type JsonObject, pathText, valueAt } from "../plan/json.ts";
 import type { Write } from "../plan/plan.ts";
-import { type GraphState, type PathWrites, writesOfStep } from "./blocks/graph-state.ts";
+import { type PathWrites, writesOfStep } from "./blocks/graph-state.ts";
 import { evaluate } from "./evaluate.ts";
 import type { Failure, StagedWrite } from "./events.ts";
-import { graphOf, read, type Visit } from "./state.ts";
-import { FOLDS, type Store } from "./store.ts";
+import { read, scopeOf, type Visit } from "./state.ts";
+import { FOLDS, Store } from "./store.ts";
 
 /** Works out a visit's writes, which its step will commit. A write of a missing value writes nothing. */
 export function stage(visit: Visit, writes: Write[], error?: JsonObject): StagedWrite[] {
@@ -20,33 +20,60 @@ export function stage(visit: Visit, writes: Write[], error?: JsonObject): Staged
 		}
 		const value = evaluate(write.value, reader);
 		if (value === undefined) continue;
-		const from = "ref" in write.value && write.value.ref.of !== "error" ? write.value.ref : undefined;
+		const from =
+			"ref" in write.value && (write.value.ref.of === "state" || write.value.ref.of === "output")
+				? write.value.ref
+				: undefined;
 		const entry: StagedWrite = from ? { path, from } : { path, value };
-		const { reducers } = graphOf(visit.parent).block.state;
+		const { reducers } = scopeOf(visit).block.state;
 		const key = pathText(path);
 		if (write.mode === "reduce" && Object.hasOwn(reducers, key)) entry.how = reducers[key];
+		if (write.mode === "merge" || write.mode === "add") entry.how = write.mode === "add" ? "sum" : "merge";
 		staged.push(entry);
 	}
 	return staged;
 }
 
-/** The first required value that the writes read and do not find. */
-export function missingSource(visit: Visit, writes: Write[]): Ref | undefined {
+/** Why the visit's own writes cannot be made: they read what is not there, or add to what is not a number. */
+export function writeFailure(visit: Visit, writes: Write[]): Failure | undefined {
 	for (const write of writes) {
-		if (write.mode === "unset") continue;
+		if (write.mode === "unset" || "value" in write.value) continue;
 		const missing = refsIn(write.value).find((ref) => ref.required && read(visit, ref) === undefined);
-		if (missing) return missing;
+		if (!missing) continue;
+		const message = `${pathText(missing.path)} is missing from the ${missing.of}.`;
+		return { code: "SET_NODE_ERROR", message, ...(missing.of === "state" && { repeats: true }) };
+	}
+	return writes.some(({ mode }) => mode === "add") ? additionFailure(visit, writes) : undefined;
+}
+
+/** Each addition sees the writes before it, so they are tried out on a copy of just the paths that are added to. */
+function additionFailure(visit: Visit, writes: Write[]): Failure | undefined {
+	const trial = new Store({});
+	for (const { mode, path } of writes) {
+		const old = mode === "add" ? scopeOf(visit).store.take(path) : undefined;
+		if (old !== undefined) trial.set(path, old);
+	}
+	for (const { path, how, from, value } of stage(visit, writes)) {
+		const old = how === "sum" ? trial.peek(path) : undefined;
+		if (old !== undefined && typeof old !== "number") {
+			return {
+				code: "SET_NODE_ERROR",
+				message: `${pathText(path)} is ${kindOf(old)}, so nothing can be added to it.`,
+				repeats: true,
+			};
+		}
+		trial.apply(path, how, [(from ? read(visit, from, "keep") : value) as Json]);
 	}
 	return undefined;
 }
 
 /** Why the step cannot commit. A step commits whole or not at all, so everything is tested beforehand. */
-export function commitFailure(graph: GraphState): Failure | undefined {
-	const byPath = writesOfStep(graph);
+export function commitFailure(step: Iterable<Visit>, store: Store): Failure | undefined {
+	const byPath = writesOfStep(step);
 	for (const [name, writes] of byPath) {
 		const conflict = conflictAt(name, writes, byPath);
 		if (conflict) return { code: "STATE_CONFLICT", message: conflict, repeats: true };
-		const misfit = obstacleTo(writes, graph.store) ?? reducerMisfit(name, writes, graph.store);
+		const misfit = obstacleTo(writes, store) ?? reducerMisfit(name, writes, store);
 		if (misfit) return { code: "STATE_WRITE", message: misfit, repeats: true };
 	}
 	return undefined;

@@ -5,11 +5,11 @@ import { isBlock, linksOf, nodesOf } from "./walk.ts";
 
 /** What the engine relies on and the types cannot say. A format checks more, and with positions; a plan built in code has only this. */
 export function planFaults(plan: Plan, functions: string[]): string[] {
-	if (!isBlock(plan.root.body)) return ["The root must be a block."];
+	if (plan.root.body.kind !== "graph") return ["The root must be a graph."];
 	const known = new Set(functions);
 	return nodesOf(plan).flatMap(({ address, node }) => {
 		const { body } = node;
-		const faults = [...nodeFaults(node, address === ""), ...(isBlock(body) ? graphFaults(body) : [])];
+		const faults = [...nodeFaults(node, address === ""), ...(body.kind === "graph" ? graphFaults(body) : [])];
 		if (body.kind === "function" && !known.has(body.name)) {
 			faults.push(`the function "${body.name}" was not given.${didYouMean(body.name, functions)}`);
 		}
@@ -20,6 +20,9 @@ export function planFaults(plan: Plan, functions: string[]): string[] {
 function nodeFaults({ body, writes = [], retry, timeoutMs, onError, input }: Node, isRoot: boolean): string[] {
 	const faults: string[] = [];
 	if (isBlock(body) && (retry || timeoutMs !== undefined)) faults.push("a block takes no retry and no timeout.");
+	if (body.kind === "fan" && (body.body.id !== "" || body.body.writes?.length || body.body.onError)) {
+		faults.push("the body of a fan has an empty id, no writes and no onError.");
+	}
 	if (isRoot && (writes.length > 0 || onError || input)) faults.push("the root takes no input, writes or onError.");
 	for (const { path } of [...writes, ...(onError?.writes ?? [])]) {
 		if (path.length === 0 || path.some((key) => key === "" || key.includes(".") || RESERVED_KEYS.has(key))) {
@@ -33,6 +36,7 @@ function graphFaults(graph: GraphBlock): string[] {
 	const ids = new Set(graph.nodes.map((node) => node.id));
 	const named = new Set([...graph.entry, ...linksOf(graph).flatMap(({ from, to }) => [from, to])]);
 	for (const { from } of [...graph.edges, ...graph.routes]) named.add(from);
+	for (const join of graph.joins) for (const id of [...join.from, ...join.to]) named.add(id);
 	const initial = faultIn(graph.state.initial);
 	return [
 		...repeated(graph.nodes.map((node) => node.id)).map((id) => `two nodes have the id "${id}".`),
@@ -41,8 +45,26 @@ function graphFaults(graph: GraphBlock): string[] {
 			typeof id === "string" && !ids.has(id) ? [`there is no node "${id}".${didYouMean(id, ids)}`] : [],
 		),
 		...(graph.entry.length === 0 ? ["the graph has no entry."] : []),
+		...(graph.pace === "eager" ? eagerFaults(graph) : lockstepFaults(graph)),
 		...(initial ? [`in the initial state, ${initial}.`] : []),
 	];
+}
+
+function eagerFaults({ joins, nodes }: GraphBlock): string[] {
+	const faults = joins.some(({ to }) => to.length !== 1 || typeof to[0] !== "string")
+		? ["a join of an eager graph guards one node."]
+		: [];
+	const threaded = nodes.some(({ body }) => body.kind === "agent" && body.thread !== undefined);
+	return threaded ? [...faults, "an eager graph has no threads."] : faults;
+}
+
+function lockstepFaults(graph: GraphBlock): string[] {
+	const isEagerOnly =
+		graph.ending ||
+		graph.joins.some(({ quorum }) => quorum !== undefined) ||
+		graph.nodes.some(({ visits }) => visits) ||
+		linksOf(graph).some(({ to }) => typeof to !== "string" && to.end !== "branch");
+	return isEagerOnly ? ["only an eager graph has an ending, a quorum, a cap on visits, done or fail."] : [];
 }
 
 function repeated(names: string[]): string[] {

@@ -1,15 +1,31 @@
 import type { Json, Path } from "./json.ts";
 
-/** Something that a node can read: its graph's state, or its own output or error once it has ended. */
+/** What a node can read: its graph's state, its item in a fan, and its own output, verdict or error once it has ended. */
 export type Ref = {
-	of: "state" | "output" | "error";
+	of: "state" | "item" | "output" | "verdict" | "error";
 	path: Path;
 	/** A required value that is missing fails the node; any other is just missing. */
 	required?: true;
 };
 
 /** Tests of `args[0]`, against `args[1]` where there is one. None coerces, and a missing value passes only `ne`. */
-export type Comparison = "exists" | "truthy" | "eq" | "ne" | "gt" | "gte" | "lt" | "lte" | "includes" | "matches";
+export type Comparison =
+	| "exists"
+	| "truthy"
+	/** Truthy, and neither `[]` nor `{}`. */
+	| "filled"
+	| "eq"
+	| "ne"
+	| "gt"
+	| "gte"
+	| "lt"
+	| "lte"
+	/** A string has the substring, a list an equal item, or an object the key. */
+	| "includes"
+	/** A string has the substring, or a list the scalar. */
+	| "contains"
+	/** `[text, pattern, flags?, maxCharacters?]`, of which only the first so many characters are searched. */
+	| "matches";
 
 export type Op =
 	| Comparison
@@ -20,6 +36,10 @@ export type Op =
 	| "if"
 	/** The number of keys of an object or items of a list; missing for anything else. */
 	| "size"
+	/** `[text, pattern, flags, group]`: what the named group captured in the last match; missing with no match. */
+	| "capture"
+	/** `[text, first, count?]`: the words from `first` (0-based) on, split as Pi splits a template's arguments. */
+	| "words"
 	/** The arguments as text, end to end. */
 	| "text"
 	/** The non-empty arguments as text, with a blank line between them. */
@@ -46,6 +66,10 @@ export function stateAt(path: Path): Expr {
 
 export function outputAt(path: Path = []): Expr {
 	return { ref: { of: "output", path } };
+}
+
+export function verdictOf(): Expr {
+	return { ref: { of: "verdict", path: [] } };
 }
 
 export function apply(op: Op, ...args: Expr[]): Expr {

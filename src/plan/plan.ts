@@ -14,6 +14,12 @@ export type Plan = {
 	policy?: Policy;
 	/** How much of the result is displayed. The result itself is never cut. */
 	resultDisplayBytes?: number;
+	/** A failed run gives its result too, from the state as it stands. */
+	resultOnFailure?: true;
+	/** The only keys that a run's input may have. */
+	inputs?: string[];
+	/** The one of `inputs` that free text goes under. A plan without `inputs` takes it as `task`. */
+	textInput?: string;
 };
 
 /** A run-wide limit, under the name and failure code that its format gives it. Without `max` it is off. */
@@ -24,12 +30,16 @@ export type Limit = {
 	code: string;
 	/** For `stateBytes`: the part of the state that is measured. */
 	path?: Path;
+	/** For `costUsd`: it trips on reaching `max`, not only above it. */
+	inclusive?: true;
 };
 
 /** What a launch needs a person for. */
 export type Policy = {
 	/** It may run with nobody present. */
 	headless: boolean;
+	/** The code of the refusal when it may not. */
+	code?: string;
 	/** Its agents may change files with nobody present, or when a model starts it. */
 	headlessMutations: boolean;
 	/** Each version of the file is confirmed once, when it comes from the project. */
@@ -45,18 +55,37 @@ export type Node = {
 	body: Task | Block;
 	/** What a function is called with, or what a nested graph finds under `input`. */
 	input?: Expr;
+	/** A schema that a task's output must fit, or the attempt fails retryably. An agent has `response` for that instead. */
+	contract?: JsonObject;
+	/** Replaces the task's own verdict, which it can read along with the output. Routes then read it. */
+	verdict?: Expr;
+	/** The output goes to a file of the run, and what the writes read is a reference to that file. */
+	artifact?: Artifact;
+	/** In an eager graph, whatever arrives after `max` visits goes to `to` instead. */
+	visits?: { max: number; to: Target };
 	/** Applied to the enclosing graph's state when the node succeeds. */
 	writes?: Write[];
 	retry?: Retry;
 	/** For one attempt. Time in which the run is not active does not count. */
 	timeoutMs?: number;
+	/** With this, a timeout is neither retried nor absorbed, and fails the run under this code. */
+	fatalTimeout?: string;
 	/** Absorbs a failure once the retries are spent. Without it, the failure is the enclosing block's. */
 	onError?: ErrorPolicy;
 };
 
+export type Artifact =
+	/** `{kind, uri, mediaType, bytes, sha256, preview}`, with the file's absolute path as `uri`. */
+	| { address: "path"; mediaType: string; previewBytes: number }
+	/** `{uri, mediaType, bytes, sha256, preview}`, with `graph-run://<run>/artifacts/<sha256>`; a cut preview ends in "…". */
+	| { address: "run"; previewCharacters: number };
+
+/**
+ * `reduce` goes through the path's reducer, if it has one; `overwrite` never does. `merge` merges an object deeply into
+ * an object, and replaces anything else. `add` adds to a number, or to nothing, and fails the node on anything else.
+ */
 export type Write =
-	/** `reduce` goes through the path's reducer, if it has one; `overwrite` never does. */
-	{ path: Path; mode: "reduce" | "overwrite"; value: Expr } | { path: Path; mode: "unset" };
+	{ path: Path; mode: "reduce" | "overwrite" | "merge" | "add"; value: Expr } | { path: Path; mode: "unset" };
 
 /** `attempts` includes the first. Retry n waits `backoffMs × multiplier^(n−1)`. */
 export type Retry = { attempts: number; backoffMs: number; multiplier: number };
@@ -65,12 +94,36 @@ export type Retry = { attempts: number; backoffMs: number; multiplier: number };
 export type ErrorPolicy = { writes: Write[]; to?: Target[] };
 
 /** The nodes that hold other nodes. Each kind has one rule in the engine. */
-export type Block = GraphBlock;
+export type Block = GraphBlock | FanBlock;
+
+/**
+ * Visits `body` once for each item of a list, and gives their outputs in item order. After a failure the other items
+ * still run. `body` has an empty id, so it shares its fan's address; it reads the enclosing state and writes nothing.
+ */
+export type FanBlock = {
+	kind: "fan";
+	items: Expr;
+	/** A longer list fails the fan before any item starts. */
+	max: number;
+	/** How many items run at once; by default, the enclosing graph's concurrency. */
+	width?: number;
+	body: Node;
+	/** The fan's verdict is the first of these that any item has, or with none the last. */
+	verdicts?: string[];
+};
 
 export type GraphBlock = {
 	kind: "graph";
-	/** In lockstep, the nodes of a step all read one state, and their writes commit together when all have ended. */
-	pace: "lockstep";
+	/**
+	 * In lockstep, the nodes of a step all read one state, and their writes commit together when all have ended. In an
+	 * eager graph nodes start first in, first out, and each one's writes apply in order as it ends, replacing any
+	 * non-object on their way. There a node that is reached twice runs twice.
+	 */
+	pace: "lockstep" | "eager";
+	/** For an eager graph. */
+	ending?: Ending;
+	/** A nested graph's own limits, which measure each visit of it. The root's are the plan's. */
+	limits?: Limit[];
 	state: StateSpec;
 	entry: string[];
 	nodes: Node[];
@@ -80,6 +133,15 @@ export type GraphBlock = {
 	joins: Join[];
 	/** The block's output, read from its final state. */
 	result: Expr;
+};
+
+export type Ending = {
+	/** What it means to run out of nodes without reaching `done` or `fail`. */
+	drained: "complete" | "fail";
+	/** After a failure that nothing absorbs: nothing more starts, or all that does not depend on it still runs. */
+	failure: "settle" | "skipDependants";
+	/** The code with which the graph fails. Without it, a node's failure keeps its own. */
+	code?: string;
 };
 
 export type StateSpec = {
@@ -95,12 +157,19 @@ export type Reducer = (typeof REDUCERS)[number];
 
 /** A node's id, or an end. */
 export type Target = string | End;
-/** Ends the branch that reaches it, on purpose; the others go on. */
-export type End = { end: "branch" };
+/**
+ * `branch` ends the branch that reaches it, on purpose, and the others go on. `done` and `fail` end an eager graph:
+ * its questions are withdrawn and its agents cancelled, and its running commands finish.
+ */
+export type End = { end: "branch" | "done" | "fail" };
 export const END: End = { end: "branch" };
 
 export type Edge = { from: string; to: Target[] };
 /** The first case that holds is taken. */
 export type Route = { from: string; cases: { when: Expr; to: Target[] }[]; otherwise?: Target[] };
-/** Fires each time every source has ended once more. */
-export type Join = { from: string[]; to: Target[] };
+/**
+ * In lockstep, a join is a way of its own, and fires each time every source has ended once more. In an eager graph it
+ * guards the one node in `to`: whatever is led there leaves a token instead, and it fires on a token from every source,
+ * or on any `quorum` tokens. Tokens combine only when they stem from the same visits of the fan-outs behind them.
+ */
+export type Join = { from: string[]; to: Target[]; quorum?: number };

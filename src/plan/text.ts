@@ -20,3 +20,8 @@ export function asText(value: Json | undefined): string {
 export function plural(count: number, noun: string): string {
 	return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
+
+/** A command for a person to read, with quotes wherever an argument needs them to be seen as one. */
+export function commandLine(argv: string[]): string {
+	return argv.map((argument) => (/^[\w@%+=:,./-]+$/.test(argument) ? argument : JSON.stringify(argument))).join(" ");
+}

@@ -1,14 +1,24 @@
 import { type Expr, type Ref, refsIn } from "./expr.ts";
-import type { Block, GraphBlock, Node, Plan, Target } from "./plan.ts";
+import type { Block, GraphBlock, Limit, Node, Plan, Target } from "./plan.ts";
 import type { AgentTask, Task } from "./task.ts";
 
 export function isBlock(body: Task | Block): body is Block {
-	return body.kind === "graph";
+	return body.kind === "graph" || body.kind === "fan";
 }
 
 /** A node's address is the ids from below the root down to it, joined by `/`. The root's is empty. */
 export function addressOf(parent: string, id: string): string {
-	return parent === "" ? id : `${parent}/${id}`;
+	return parent === "" || id === "" ? parent + id : `${parent}/${id}`;
+}
+
+/** The address of the node that a visit path names, such as `review/lint` for `review#1[3]/lint#2`. */
+export function addressOfVisit(path: string): string {
+	return path.replace(/#[1-9]\d*(?:\[[1-9]\d*\])?(?=\/|$)/g, "");
+}
+
+function childrenOf({ body }: Node): Node[] {
+	if (body.kind === "fan") return [body.body];
+	return body.kind === "graph" ? body.nodes : [];
 }
 
 export type Placed = { address: string; node: Node };
@@ -18,7 +28,7 @@ export function nodesOf(plan: Plan): Placed[] {
 	const placed: Placed[] = [];
 	const place = (address: string, node: Node): void => {
 		placed.push({ address, node });
-		if (isBlock(node.body)) for (const child of node.body.nodes) place(addressOf(address, child.id), child);
+		for (const child of childrenOf(node)) place(addressOf(address, child.id), child);
 	};
 	place("", plan.root);
 	return placed;
@@ -30,18 +40,36 @@ export function agentsOf(plan: Plan): { address: string; task: AgentTask }[] {
 	);
 }
 
+/** `scope` is the address of the graph that the limit measures. */
+export type ScopedLimit = Limit & { scope: string };
+
+/** The plan's limits, and those of its nested graphs under names such as `review/maxSteps`. */
+export function limitsOf(plan: Plan): ScopedLimit[] {
+	return nodesOf(plan).flatMap(({ address: scope, node: { body } }) => {
+		const limits = scope === "" ? plan.limits : body.kind === "graph" ? body.limits : undefined;
+		return (limits ?? []).map((limit) => ({ ...limit, name: addressOf(scope, limit.name), scope }));
+	});
+}
+
 /** Everything that the node itself reads. */
 export function refsOf(node: Node): Ref[] {
 	const { body } = node;
 	const exprs: (Expr | undefined)[] = [node.input];
-	if (body.kind === "agent") exprs.push(body.prompt, body.system);
+	if (body.kind === "agent") exprs.push(body.prompt, body.system, body.cwdFrom);
+	if (body.kind === "command") exprs.push(...body.argv);
+	if (body.kind === "fan") exprs.push(body.items);
 	if (body.kind === "question") exprs.push(body.prompt);
 	for (const write of node.writes ?? []) if (write.mode !== "unset") exprs.push(write.value);
-	return exprs.flatMap(refsIn);
+	return [...exprs.flatMap(refsIn), ...(body.kind === "fan" ? refsOf(body.body) : [])];
 }
 
 /** One way from a node to a target. `index` is that of the case or the join. */
-export type Link = { from: string; to: Target; via: "edge" | "case" | "otherwise" | "join" | "error"; index?: number };
+export type Link = {
+	from: string;
+	to: Target;
+	via: "edge" | "case" | "otherwise" | "join" | "error" | "limit";
+	index?: number;
+};
 
 export function linksOf(graph: GraphBlock): Link[] {
 	const fan = (from: string, targets: Target[] | undefined, via: Link["via"], index?: number): Link[] =>
@@ -52,7 +80,17 @@ export function linksOf(graph: GraphBlock): Link[] {
 			...route.cases.flatMap((option, index) => fan(route.from, option.to, "case", index)),
 			...fan(route.from, route.otherwise, "otherwise"),
 		]),
-		...graph.joins.flatMap((join, index) => join.from.flatMap((from) => fan(from, join.to, "join", index))),
+		// An eager join only guards a node that the other links already lead to.
+		...(graph.pace === "eager" ? [] : graph.joins).flatMap((join, index) =>
+			join.from.flatMap((from) => fan(from, join.to, "join", index)),
+		),
+		...graph.nodes.flatMap((node) => fan(node.id, node.visits && [node.visits.to], "limit")),
 		...graph.nodes.flatMap((node) => fan(node.id, node.onError?.to, "error")),
 	];
+}
+
+/** As a person writes it: a node's id, `done`, `fail`, or `end` for the end of a branch. */
+export function targetName(target: Target): string {
+	if (typeof target === "string") return target;
+	return target.end === "branch" ? "end" : target.end;
 }

@@ -66,8 +66,10 @@ export class Asker {
 	async #put(question: Question, signal: AbortSignal): Promise<void> {
 		if (signal.aborted || !this.#isOpen(question)) return;
 		const { state, ask, answer } = this.#desk;
-		const { number: attempt, ordinal } = visitAt(state, question.id).attempt as AttemptState;
-		const { script } = state.launch;
+		const visit = visitAt(state, question.id);
+		const { number: attempt, ordinal } = visit.attempt as AttemptState;
+		// What a script says of a command is its result, and no answer to a doubt about it.
+		const script = visit.node.body.kind === "question" ? state.launch.script : undefined;
 		const value = script && scriptedAnswer(script, { visit: question.id, node: question.node, attempt, ordinal });
 		if (value !== undefined) return answer("the script", { question: question.id, value, direct: true });
 		if (!ask || question.deferred) return;

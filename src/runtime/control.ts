@@ -17,7 +17,7 @@ import { recover } from "./recover.ts";
 import { type RunPlace, runsDir } from "./runs.ts";
 import { dropSummary, refreshSummary, summaryOf } from "./summary.ts";
 
-export type Resumption = Pick<Extract<Fact, { type: "run_resumed" }>, "answer" | "limits">;
+export type Resumption = Pick<Extract<Fact, { type: "run_resumed" }>, "answer" | "limits" | "timeoutMs">;
 
 /**
  * Takes the run over and goes on with it. If it has a live owner, an answer is handed to that, and gives an outcome.
@@ -29,7 +29,7 @@ export async function resumeRun(
 	host: Omit<Host, "executors">,
 	prepare: (state: RunState) => Promise<Equipment>,
 ): Promise<Owner | Outcome> {
-	const { answer, limits } = resumption;
+	const { answer, limits, timeoutMs } = resumption;
 	for (;;) {
 		const found = await reach(place, host.durability);
 		if ("log" in found) {
@@ -39,14 +39,14 @@ export async function resumeRun(
 				checkResumable(state, limits);
 				if (answer) accept(state, answer);
 				const { executors, agents } = await prepare(state);
-				const { record } = decide(state, { type: "run_resumed", by: host.by, answer, limits, agents }, Date.now());
+				const { record } = decide(state, { type: "run_resumed", by: host.by, ...resumption, agents }, Date.now());
 				return await own(place, { ...host, executors, dir: place.dir, state }, async () => found.log, record);
 			} catch (error) {
 				await found.log.close();
 				throw error;
 			}
 		}
-		if (!answer || limits) throw ownedElsewhere(place, found);
+		if (!answer || limits || timeoutMs) throw ownedElsewhere(place, found);
 		const fact: OperatorFact = { type: "answer_given", by: host.by, answer };
 		const outcome = await askOwner(found.owner, { op: "submit", runId: place.runId, fact });
 		if (outcome) return outcome;
@@ -103,7 +103,7 @@ export async function operate(
 /** A run whose log is damaged can be deleted; a live one cannot. */
 export async function deleteRun(place: RunPlace): Promise<void> {
 	const unlessUnreadable = (error: unknown): undefined => {
-		if (!hasCode(error, "LOG_DAMAGED") && !hasCode(error, "LOG_MISSING")) throw error;
+		if (!["LOG_DAMAGED", "LOG_MISSING", "LOG_WRITE_FAILED"].some((code) => hasCode(error, code))) throw error;
 	};
 	const found = await reach(place).catch(unlessUnreadable);
 	if (found && "owner" in found) throw ownedElsewhere(place, found);

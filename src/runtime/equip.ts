@@ -1,7 +1,7 @@
 import type { AgentSetup, RunStarted } from "../engine/events.ts";
 import type { PiHost } from "../executors/agent/host.ts";
+import type { CommandExecutor } from "../executors/attempt.ts";
 import type { TaskFunction } from "../executors/function.ts";
-import { scriptedAgent } from "../executors/scripted.ts";
 import { planFaults } from "../plan/check.ts";
 import { equal } from "../plan/json.ts";
 import { Refusal } from "../plan/refusal.ts";
@@ -14,6 +14,8 @@ export type Means = {
 	model?: string;
 	/** How the agents were set up so far, on a resume. */
 	recorded?: Record<string, AgentSetup>;
+	/** Told of what a node names and goes without. */
+	warn?: (text: string) => void;
 	/** Called only when Pi is needed. */
 	host(): Promise<PiHost>;
 };
@@ -24,19 +26,23 @@ export type Equipment = { executors: Executors; agents?: Record<string, AgentSet
 /** The check before spending: whatever the plan can reach is found now, or the run is refused. */
 export async function equip(launch: Pick<RunStarted, "plan" | "script" | "cwd">, means: Means): Promise<Equipment> {
 	const { plan, script, cwd } = launch;
-	const { functions = {}, model, recorded } = means;
+	const { functions = {}, model, recorded, warn } = means;
 	const faults = planFaults(plan, Object.keys(functions));
 	if (faults.length > 0) throw new Refusal("INVALID_PLAN", [`${plan.name} cannot run:`, ...faults].join("\n  "));
 	if (script && model !== undefined) throw new Refusal("USAGE", "A scripted run calls no model, so it takes none.");
-	if (script) return { executors: { functions, agent: scriptedAgent(script) } };
-	if (agentsOf(plan).length === 0) return { executors: { functions } };
+	const real: CommandExecutor = async (attempt) => (await import("../executors/command.ts")).runCommand(attempt);
+	if (script) {
+		const { scriptedAgent, scriptedCommand } = await import("../executors/scripted.ts");
+		return { executors: { functions, agent: scriptedAgent(script), command: scriptedCommand(script, real) } };
+	}
+	if (agentsOf(plan).length === 0) return { executors: { functions, command: real } };
 
 	const { piAgents } = await import("../executors/agent/pi-agents.ts");
 	const pi = piAgents(await means.host());
-	const setups = Object.entries(await pi.prepare(plan, { cwd, model, recorded }));
+	const setups = Object.entries(await pi.prepare(plan, { cwd, model, recorded, warn }));
 	const changed = setups.filter(([address, setup]) => !equal(setup, recorded?.[address]));
 	return {
-		executors: { functions, agent: pi.execute },
+		executors: { functions, command: real, agent: pi.execute },
 		agents: changed.length > 0 ? Object.fromEntries(changed) : undefined,
 	};
 }

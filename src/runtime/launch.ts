@@ -5,8 +5,8 @@ import { decide } from "../engine/decide.ts";
 import { type Fact, LOG_FORMAT, type LogRecord, type RunStarted } from "../engine/events.ts";
 import type { Durability } from "../log/event-log.ts";
 import { createLog } from "../log/level-log.ts";
-import { faultIn } from "../plan/json.ts";
 import { messageOf, Refusal } from "../plan/refusal.ts";
+import { checkInput } from "./input.ts";
 import { Owner, type Tenure } from "./owner.ts";
 import { placeOf, type RunPlace, runsDir } from "./runs.ts";
 import { serve } from "./serve.ts";
@@ -15,14 +15,20 @@ import { summaryOf, writeSummary } from "./summary.ts";
 /** What the process that takes a run brings to it. */
 export type Host = Pick<Tenure, "by" | "executors" | "ask" | "onRecord"> & { durability?: Durability };
 
-export type Launch = Omit<RunStarted, "type" | "format" | "runId" | "by">;
+export type Launch = Omit<RunStarted, "type" | "format" | "runId" | "by" | "dir">;
 
 /** Resolves once the run's first record is stored. Until then it has had no effect. */
 export async function startRun(home: string, launch: Launch, host: Host): Promise<Owner> {
-	const fault = faultIn(launch.input);
-	if (fault) throw new Refusal("BAD_INPUT", `The input cannot be used: ${fault}.`);
+	checkInput(launch.plan, launch.input);
 	const place = placeOf(home, newRunId());
-	const fact: Fact = { type: "run_started", format: LOG_FORMAT, runId: place.runId, by: host.by, ...launch };
+	const fact: Fact = {
+		type: "run_started",
+		format: LOG_FORMAT,
+		runId: place.runId,
+		dir: place.dir,
+		by: host.by,
+		...launch,
+	};
 	const { state, record } = decide(undefined, fact, Date.now());
 	try {
 		mkdirSync(runsDir(home), { recursive: true, mode: 0o700 });

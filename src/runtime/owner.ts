@@ -1,11 +1,12 @@
 import { type Observable, Subject } from "rxjs";
 import { type Outcome, outcomeOf } from "../../projections/outcome.ts";
 import { type Decided, decide } from "../engine/decide.ts";
-import { effectsOf, runTimerOf, touchedBy } from "../engine/effects.ts";
+import { effectsOf, touchedBy } from "../engine/effects.ts";
 import type { Fact, LogRecord } from "../engine/events.ts";
 import type { RunState } from "../engine/state.ts";
 import type { EventLog } from "../log/event-log.ts";
 import { isRefusal, messageOf, Refusal } from "../plan/refusal.ts";
+import { writeArtifacts } from "./artifacts.ts";
 import { type Ask, Asker } from "./asker.ts";
 import { type Executors, Performer } from "./performer.ts";
 import { refreshSummary, summaryOf } from "./summary.ts";
@@ -86,20 +87,31 @@ export class Owner {
 	commit(record: LogRecord): Promise<void> {
 		if (record.events.length === 0) return this.#stored;
 		const { state } = this;
-		const stored = this.log.append(record);
+		const stored = this.#store(record);
 		this.#stored = stored;
 		stored.then(
 			() => this.#records.next(record),
 			(error: unknown) => this.#giveUp(error),
 		);
+		if (this.#leaving) return stored;
 		for (const visit of touchedBy(state, record)) this.#performer.reconcile(effectsOf(state, visit), stored);
-		this.#performer.setTimer("", runTimerOf(state));
 		// Going on only after the write keeps a loop with no effects from running ahead of the disk.
 		if (record.events.at(-1)?.type === "run_yielded")
 			stored.then(() => this.submit({ type: "run_continued" })).catch(() => {});
 		this.#offerQuestions(record, stored);
 		this.#leaveIfAtRest();
 		return stored;
+	}
+
+	#store(record: LogRecord): Promise<void> {
+		try {
+			writeArtifacts(this.dir, record);
+		} catch (error) {
+			// At once, so that no later record is appended over the gap.
+			this.#giveUp(error);
+			return Promise.reject(error);
+		}
+		return this.log.append(record);
 	}
 
 	/** Reports only what is stored. */

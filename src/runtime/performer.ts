@@ -1,12 +1,12 @@
-import { join } from "node:path";
 import type { Effects, Timer, Work } from "../engine/effects.ts";
 import type { AttemptResult, Fact, Prompt, RunStarted } from "../engine/events.ts";
-import type { AgentExecutor, Attempt } from "../executors/attempt.ts";
+import type { AgentExecutor, Attempt, CommandExecutor, RecordedAttempt } from "../executors/attempt.ts";
 import { callFunction, type TaskFunction } from "../executors/function.ts";
 import type { EventLog } from "../log/event-log.ts";
+import type { JsonObject } from "../plan/json.ts";
 import { isRefusal, messageOf } from "../plan/refusal.ts";
 
-export type Executors = { agent?: AgentExecutor; functions?: Record<string, TaskFunction> };
+export type Executors = { agent?: AgentExecutor; command?: CommandExecutor; functions?: Record<string, TaskFunction> };
 
 export type Stage = {
 	dir: string;
@@ -26,7 +26,7 @@ const MAX_DELAY_MS = 2 ** 31 - 1;
 export class Performer {
 	readonly #stage: Stage;
 	readonly #working = new Map<string, { control: AbortController; ended: Promise<void> }>();
-	/** By visit path. The run's own timer is the root's. */
+	/** By visit path. */
 	readonly #timers = new Map<string, { timer: Timer; handle: NodeJS.Timeout }>();
 
 	constructor(stage: Stage) {
@@ -35,7 +35,7 @@ export class Performer {
 
 	/** `stored` is the write of the events that asked for these effects. No work starts before it. */
 	reconcile({ visit, work, timer }: Effects, stored: Promise<void>): void {
-		this.setTimer(visit, timer);
+		this.#setTimer(visit, timer);
 		const working = this.#working.get(visit);
 		if (!work) working?.control.abort();
 		else if (!working) {
@@ -44,7 +44,7 @@ export class Performer {
 		}
 	}
 
-	setTimer(visit: string, timer: Timer | undefined): void {
+	#setTimer(visit: string, timer: Timer | undefined): void {
 		const current = this.#timers.get(visit);
 		if (current?.timer.due === timer?.due && current?.timer.fact.type === timer?.fact.type) return;
 		clearTimeout(current?.handle);
@@ -53,7 +53,7 @@ export class Performer {
 		const delay = Math.max(0, timer.due - Date.now());
 		const fire = (): void => {
 			this.#timers.delete(visit);
-			if (delay > MAX_DELAY_MS) this.setTimer(visit, timer);
+			if (delay > MAX_DELAY_MS) this.#setTimer(visit, timer);
 			else this.#tell(timer.fact);
 		};
 		this.#timers.set(visit, { timer, handle: setTimeout(fire, Math.min(delay, MAX_DELAY_MS)) });
@@ -61,7 +61,7 @@ export class Performer {
 
 	/** Resolves when every effect has ended. */
 	async abortAll(): Promise<void> {
-		for (const visit of this.#timers.keys()) this.setTimer(visit, undefined);
+		for (const visit of this.#timers.keys()) this.#setTimer(visit, undefined);
 		const working = [...this.#working.values()];
 		for (const { control } of working) control.abort();
 		await Promise.all(working.map(({ ended }) => ended));
@@ -72,11 +72,17 @@ export class Performer {
 		try {
 			await stored;
 			result = signal.aborted ? { interrupted: true } : await this.#execute(work, signal);
+			if (work.contract) result = await underContract(result, work.contract);
 		} catch (error) {
 			// A log that cannot be written or read is the run's trouble, and must not use up the node's retries.
 			if (isRefusal(error) && error.code.startsWith("LOG_")) this.#stage.giveUp(error);
 			result = {
-				failure: { code: "AGENT_RUNTIME_ERROR", message: messageOf(error), retryable: true, unfinished: true },
+				failure: {
+					code: work.kind === "agent" ? "AGENT_RUNTIME_ERROR" : "EXECUTION_ERROR",
+					message: messageOf(error),
+					retryable: true,
+					unfinished: true,
+				},
 			};
 		}
 		this.#working.delete(work.visit);
@@ -87,18 +93,26 @@ export class Performer {
 		const { dir, launch, log, executors, report } = this.#stage;
 		const { visit, node, attempt, ordinal } = work;
 		const common: Attempt = { runId: launch.runId, visit, node, attempt, ordinal, signal };
-		if ("input" in work) return callFunction(executors.functions?.[work.task.name] as TaskFunction, work.input, common);
-		const [prompt, ...messages] = await log.bodies([work.prompt, ...work.history, ...work.recorded]);
-		return (executors.agent as AgentExecutor)({
+		if (work.kind === "function")
+			return callFunction(executors.functions?.[work.task.name] as TaskFunction, work.input, common);
+		const recording: RecordedAttempt = {
 			...common,
-			task: work.task,
-			setup: work.setup,
 			cwd: launch.cwd,
-			artifactsDir: join(dir, "artifacts"),
-			prompt: prompt as Prompt,
-			history: messages.slice(0, work.history.length),
-			recorded: messages.slice(work.history.length),
+			dir,
+			recorded: await log.bodies(work.recorded),
 			record: (message) => report({ type: "message_recorded", visit, attempt, ...message }),
+		};
+		if (work.kind === "command")
+			return (executors.command as CommandExecutor)({ ...recording, task: work.task, argv: work.argv });
+		const [sent, ...history] = await log.bodies([work.prompt, ...work.history]);
+		const prompt = sent as Prompt;
+		return (executors.agent as AgentExecutor)({
+			...recording,
+			task: prompt.cwd ? { ...work.task, cwd: prompt.cwd } : work.task,
+			setup: work.setup,
+			targets: work.targets,
+			prompt,
+			history,
 			requestTurn: () => report({ type: "turn_requested", visit, attempt }),
 		});
 	}
@@ -107,4 +121,17 @@ export class Performer {
 	#tell(fact: Fact): void {
 		this.#stage.report(fact).catch(() => {});
 	}
+}
+
+async function underContract(result: AttemptResult, contract: JsonObject): Promise<AttemptResult> {
+	if (!("output" in result)) return result;
+	const { checkFor } = await import("../executors/response/schema.ts");
+	const fault = (await checkFor(contract))(result.output);
+	if (fault === undefined) return result;
+	const failure = {
+		code: "OUTPUT_SCHEMA_VALIDATION",
+		message: `The output breaks the node's contract: ${fault}.`,
+		retryable: true,
+	} as const;
+	return { failure, exit: result.exit, kept: result.kept };
 }

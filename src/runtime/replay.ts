@@ -5,6 +5,7 @@ import type { RunState } from "../engine/state.ts";
 import { equal, type Json } from "../plan/json.ts";
 import { isRefusal } from "../plan/refusal.ts";
 import { cutToBytes } from "../plan/text.ts";
+import { addressOfVisit } from "../plan/walk.ts";
 
 /** `node` is the address of the node that the event is about, where it is about one. */
 export type Divergence = { seq: number; node: string | null; message: string };
@@ -43,7 +44,7 @@ function compare(record: LogRecord, made: RunEvent[]): Divergence | undefined {
 		const [logged, replayed] = [record.events[index], made[index]];
 		if (logged === replayed || equal(logged as Json, replayed as Json)) continue;
 		const event = (logged ?? replayed) as RunEvent;
-		const node = "visit" in event ? event.visit.replace(/#\d+(?=\/|$)/g, "") : "";
+		const node = "visit" in event ? addressOfVisit(event.visit) : "";
 		return { seq: record.seq + index, node: node || null, message: difference(logged, replayed) };
 	}
 	return undefined;

@@ -123,10 +123,11 @@ test("another process reads, answers and stops a live run, and cannot take it", 
 });
 
 test("Ctrl-C suspends, and --timeout bounds each attempt", async () => {
-	const { cli, start, graph, mock } = await mockedWorkspace([{ delayMs: 600_000 }]);
+	const { cli, start, graph, mock } = await mockedWorkspace([{ ...HANG, times: 2 }, { text: "In time." }]);
 	const { child, done } = start("run", graph({ nodes: { slow: agent() } }), "--json", "--timeout", "1.5s");
 	await mock.request(1);
 	child.kill("SIGINT");
 	expect(await done).toMatchObject({ code: 3, json: { status: "suspended" } });
 	expect(await cli("resume", "last", "--json")).toMatchObject({ code: 1, json: { failure: { code: "NODE_TIMEOUT" } } });
+	expect((await cli("resume", "last", "--timeout", "1m")).code).toBe(0);
 });

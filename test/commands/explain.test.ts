@@ -111,7 +111,7 @@ test("a node held back by a limit or by a failure says so", async () => {
 	expect(await explain("b")).toContain("It was scheduled, and the run failed first. MAX_STEPS");
 	await command("resume", "last", "--limit", "maxSteps=9");
 	expect(await explain("c")).toContain("b → c was not taken: b#1 failed with AGENT_FAILED.");
-	expect(await explain()).toContain("resumed by the tester, maxSteps set to 9");
+	expect(await explain()).toMatch(/✓ a#1.*failed: MAX_STEPS.*resumed by the tester, maxSteps set to 9\n✗ b#1/s);
 });
 
 test("a join names the visits that it consumed", async () => {
@@ -121,4 +121,14 @@ test("a join names the visits that it consumed", async () => {
 		edges: [edge("long", "longer"), edge(["longer", "short"], "j")],
 	});
 	expect(await explain()).toMatch(/join → j: short#1 and longer#1 had both ended/);
+});
+
+test("a node that its route chose and the run never reached is not said to have been passed over", async () => {
+	const shared = agent({ context: { mode: "thread", threadKey: "t" } });
+	const { explain } = await ran({
+		entry: ["a", "b"],
+		nodes: { a: set("a", 1), b: set("b", 1), x: shared, y: shared },
+		edges: [when("a", ["a", "exists"], "x"), edge("b", "y")],
+	});
+	expect(await explain("x")).toContain("a → x was not taken: the run failed with PARALLEL_THREAD_CONTEXT after a#1.");
 });

@@ -12,32 +12,50 @@ function luck(...parts) {
 	return createHash("sha256").update(parts.join()).digest().readUInt32BE();
 }
 
-/** All that could happen next. An agent takes two turns, and goes on from those that it finds recorded. */
+/**
+ * All that could happen next, each under a name that no crash changes. An agent takes two turns, and goes on from those
+ * that it finds recorded. A command notes its start, and is then in doubt if it is cut short.
+ */
 function happenings(run, world) {
-	const next = [...run.state.questions.keys()].map((id) => () => run.answer(`answer ${id}`, id));
-	if (run.state.yielded) next.push(() => run.tell({ type: "run_continued" }));
-	for (const { visit, work, timer } of run.effects) {
-		if (timer) next.push(() => run.fire(visit));
-		if (!work) continue;
-		if (work.recorded?.length < 2) next.push(() => run.pay(visit, 0.25));
-		else if (luck(world, visit, work.attempt) % 4 === 0) next.push(() => run.fail(visit));
-		else next.push(() => run.finish(visit, `${visit} after ${work.history?.length ?? 0}`));
+	const next = [];
+	if (run.state.yielded) next.push(["", () => run.tell({ type: "run_continued" })]);
+	for (const { id, form } of run.state.questions.values()) {
+		// A doubt is settled as the command itself would have ended.
+		next.push([id, () => run.answer(form === "select" ? "pass" : `answer ${id}`, id)]);
 	}
-	for (const { path } of run.state.inFlight) if (!run.working.includes(path)) next.push(() => run.interrupt(path));
-	return next;
+	for (const { visit, work, timer } of run.effects) {
+		if (timer) next.push([visit, () => run.fire(visit)]);
+		if (!work) continue;
+		const act = () => {
+			if (work.kind === "command" && work.recorded.length > 0) run.finish(visit, "", { verdict: "pass" });
+			else if (work.kind === "command") run.about(visit, { type: "message_recorded", role: "note", body: "started" });
+			else if (work.recorded?.length < 2) run.pay(visit, 0.25);
+			else if (luck(world, visit, work.attempt) % 4 === 0) run.fail(visit);
+			else run.finish(visit, `${visit} after ${work.history?.length ?? 0}`);
+		};
+		next.push([visit, act]);
+	}
+	for (const { path } of run.state.inFlight)
+		if (!run.working.includes(path)) next.push([path, () => run.interrupt(path)]);
+	// A crash ends what was cancelled at once, so the whole run does not linger over that either.
+	const ending = next.filter(([name]) => run.state.visits.get(name)?.phase === "cancelled");
+	return ending.length > 0 && !run.lingers ? ending : next;
 }
 
-function playOut(run, world, order, meddle?) {
+/** `rank` orders the happenings by name. */
+function playOut(run, world, rank, meddle?) {
 	while (run.state.status === "running" || run.state.status === "waiting") {
-		const next = happenings(run, world);
+		const next = happenings(run, world).sort(([left], [right]) => rank(left, run) - rank(right, run));
 		expect(next.length, "a run that has not ended has something to wait for").toBeGreaterThan(0);
-		next[luck(order, run.state.seq) % next.length]();
+		next[0][1]();
 		meddle?.();
 	}
 	return run;
 }
 
-/** With a nested graph, which branch meets the run-wide step limit first is a race, so only the ending is compared. */
+const shuffled = (seed) => (name, run) => luck(seed, name, run.state.seq);
+
+/** Which branch meets a run-wide limit first is a race, so there only the ending is compared. */
 function endingOf(run) {
 	const { status, failure, result, usage } = run.outcome;
 	if (failure?.limit) return { status, code: failure.code };
@@ -50,63 +68,74 @@ function recovered(records) {
 	return run.state.status === "suspended" ? run.operate("run_resumed") : run;
 }
 
-test("after a crash at any record, and in any finishing order, a run ends as the uninterrupted one does", async () => {
-	const endings = new Set();
-	const property = fc.asyncProperty(plans, fc.nat(), async (plan, world) => {
-		const whole = playOut(Simulation.of(plan), world, "first");
-		endings.add(whole.outcome.failure?.code ?? "completed");
-		for (let length = 1; length <= whole.records.length; length += 1) {
-			const run = playOut(recovered(whole.records.slice(0, length)), world, length);
-			expect(endingOf(run)).toEqual(endingOf(whole));
-			const finished = new Set();
-			for (const event of run.records.flatMap(({ events }) => events)) {
-				if (event.type === "attempt_started") expect(finished).not.toContain(`${event.visit} ${event.attempt}`);
-				if (event.type === "attempt_resumed") expect(finished).not.toContain(event.visit);
-				if (event.type === "attempt_finished" && !event.interrupted) finished.add(`${event.visit} ${event.attempt}`);
-				if (event.type === "visit_succeeded") finished.add(event.visit);
+// A lockstep graph must end the same in any finishing order. An eager one applies results as they come, so there the
+// recovered run is given the same order as the whole one.
+test.for(["lockstep", "eager"])(
+	"after a crash at any record, the %s run ends as the uninterrupted one does",
+	async (pace) => {
+		const endings = new Set();
+		const property = fc.asyncProperty(plans(pace), fc.nat(), async (plan, world) => {
+			const orderOf = (seed) => (pace === "eager" ? (name) => luck(world, name) : shuffled(seed));
+			const whole = playOut(Simulation.of(plan), world, orderOf(0));
+			endings.add(whole.outcome.failure?.code ?? "completed");
+			for (let length = 1; length <= whole.records.length; length += 1) {
+				const run = playOut(recovered(whole.records.slice(0, length)), world, orderOf(length));
+				// A question frees its slot, which in an eager graph lets the next node overtake a command in doubt.
+				const wasInDoubt = run.events("question_asked").some(({ question }) => question.form === "select");
+				if (pace === "lockstep" || !wasInDoubt) expect(endingOf(run)).toEqual(endingOf(whole));
+				const finished = new Set();
+				for (const event of run.records.flatMap(({ events }) => events)) {
+					if (event.type === "attempt_started") expect(finished).not.toContain(`${event.visit} ${event.attempt}`);
+					if (event.type === "attempt_resumed") expect(finished).not.toContain(event.visit);
+					if (event.type === "attempt_finished" && !event.interrupted) finished.add(`${event.visit} ${event.attempt}`);
+					if (event.type === "visit_succeeded") finished.add(event.visit);
+				}
+				expect((await replay([run.records])).divergence).toBeNull();
 			}
-			expect((await replay([run.records])).divergence).toBeNull();
-		}
-	});
-	await fc.assert(property, { seed: 2, numRuns: 250 });
-	expect([...endings]).toEqual(expect.arrayContaining(["completed", "AGENT_FAILED", "STALLED"]));
-});
+		});
+		await fc.assert(property, { seed: 2, numRuns: 200 });
+		expect([...endings]).toEqual(expect.arrayContaining(["completed", "AGENT_FAILED", "STALLED"]));
+	},
+);
 
-test("whatever an operator does, the run comes to rest, its log folds to its state, and it replays", async () => {
-	const moves = [
-		["pause_requested"],
-		["pause_requested", { now: true }],
-		["stop_requested"],
-		["goto_requested", { node: "b" }],
-		["goto_requested", { node: "a/c" }],
-	];
-	const property = fc.asyncProperty(plans, fc.nat(), async (plan, world) => {
-		const run = Simulation.of(plan);
-		const attempt = (type, fields?) => {
-			const { seq } = run.state;
-			try {
-				run.operate(type, fields);
-			} catch (error) {
-				if (!isRefusal(error)) throw error;
-				expect(run.state.seq).toBe(seq);
+test.for(["lockstep", "eager"])(
+	"whatever an operator does, the %s run comes to rest, its log folds to its state, and it replays",
+	async (pace) => {
+		const moves = [
+			["pause_requested"],
+			["pause_requested", { now: true }],
+			["stop_requested"],
+			["goto_requested", { node: "b" }],
+			["goto_requested", { node: "a/c" }],
+		];
+		const property = fc.asyncProperty(plans(pace), fc.nat(), async (plan, world) => {
+			const run = Object.assign(Simulation.of(plan), { lingers: true });
+			const attempt = (type, fields?) => {
+				const { seq } = run.state;
+				try {
+					run.operate(type, fields);
+				} catch (error) {
+					if (!isRefusal(error)) throw error;
+					expect(run.state.seq).toBe(seq);
+				}
+			};
+			const meddle = () => {
+				const move = run.records.length < 60 && moves[luck(world, "move", run.state.seq) % 20];
+				if (move) attempt(...move);
+			};
+			for (let life = 0; life < 6; life += 1) {
+				playOut(run, world, shuffled(life), meddle);
+				expect(run.state.inFlight.size).toBe(0);
+				meddle();
+				attempt("run_resumed");
 			}
-		};
-		const meddle = () => {
-			const move = run.records.length < 60 && moves[luck(world, "move", run.state.seq) % 20];
-			if (move) attempt(...move);
-		};
-		for (let life = 0; life < 6; life += 1) {
-			playOut(run, world, "order", meddle);
-			expect(run.state.inFlight.size).toBe(0);
-			meddle();
-			attempt("run_resumed");
-		}
-		const folded = Simulation.from(run.records);
-		expect([folded.outcome, folded.values, folded.working]).toEqual([run.outcome, run.values, run.working]);
-		expect((await replay([run.records])).divergence).toBeNull();
-	});
-	await fc.assert(property, { seed: 3, numRuns: 500 });
-});
+			const folded = Simulation.from(run.records);
+			expect([folded.outcome, folded.values, folded.working]).toEqual([run.outcome, run.values, run.working]);
+			expect((await replay([run.records])).divergence).toBeNull();
+		});
+		await fc.assert(property, { seed: 3, numRuns: 400 });
+	},
+);
 
 const review = () =>
 	Simulation.of({

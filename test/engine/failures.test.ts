@@ -1,5 +1,4 @@
 import { describe, expect, test } from "vitest";
-import { runTimerOf } from "../../src/engine/effects.ts";
 import { agent, edge, human, set } from "../support/graphs.ts";
 import { Simulation } from "../support/simulation.ts";
 
@@ -115,6 +114,7 @@ describe("run-wide limits", () => {
 		expect(run.pay("b#1", 0.1).working).toEqual(["b#1"]);
 		run.about("b#1", { type: "turn_requested" }).interrupt("b#1");
 		expect(run.outcome).toMatchObject({ status: "failed", failure: { code: "MAX_COST" }, usage: { costUsd: 1.6 } });
+		expect(() => run.operate("run_resumed", { limits: { maxCostUsd: 1.2 } })).toThrow(/Raise the limit/);
 		run.operate("run_resumed", { limits: { maxCostUsd: 5 } });
 		expect(run.effects.flatMap(({ work }) => work ?? [])).toMatchObject([
 			{ visit: "b#1", attempt: 1, recorded: [expect.any(Number)] },
@@ -128,7 +128,7 @@ describe("run-wide limits", () => {
 			limits: { timeoutMs: 500 },
 		});
 		run.now += 86_400_000;
-		const timer = runTimerOf(run.answer("yes").state);
+		const timer = run.answer("yes").effects[0].timer;
 		expect(timer.due - run.now).toBe(500);
 		expect(run.tell(timer.fact).interrupt("a#1").outcome).toMatchObject({ failure: { code: "TIMEOUT" }, absorbed: [] });
 	});

@@ -169,9 +169,8 @@ test("the store knows its size after any writes, and never changes a value that 
 		const store = new Store({});
 		const outside = [[steps, JSON.stringify(steps)]];
 		for (const { how, path, values } of steps) {
-			if (how === "unset") store.unset(path);
-			else if (how === "take") outside.push([store.take(path), JSON.stringify(store.peek(path))]);
-			else store.reduce(path, how, values);
+			if (how === "take") outside.push([store.take(path), JSON.stringify(store.peek(path))]);
+			else store.apply(path, how, values);
 			expect(store.bytes([])).toBe(Buffer.byteLength(JSON.stringify(store.peek([]))));
 		}
 		for (const [kept, text] of outside) expect(JSON.stringify(kept)).toBe(text);

@@ -208,3 +208,29 @@ test("a write that fails suspends the run, and resume repeats no acknowledged st
 	// Only the call whose result could not be stored is made again.
 	expect([result.count, after[0]]).toEqual([400, before.at(-1)]);
 });
+
+test("an artifact is a private file of the run, and the state holds a reference to it", async () => {
+	const { home } = workspace();
+	const byPath = call("a", {
+		id: "../a",
+		artifact: { address: "path", mediaType: "application/json", previewBytes: 7 },
+	});
+	const byRun = call("b", { artifact: { address: "run", previewCharacters: 2 } });
+	const functions = { a: () => ({ a: "é" }), b: () => "😀😀😀" };
+	const { result, runId, artifacts } = await run(planOf([byPath, byRun], { entry: ["../a", "b"] }), {
+		home,
+		functions,
+	});
+	expect(result.a).toMatchObject({ kind: "artifact", uri: artifacts[0].file, bytes: 10, preview: '{"a":"' });
+	expect(result.b).toMatchObject({
+		uri: `graph-run://${runId}/artifacts/${result.b.sha256}`,
+		mediaType: "text/plain",
+		preview: "😀😀…",
+	});
+	expect(
+		artifacts.map(({ file }) => [join(file, ".."), statSync(file).mode & 0o777, readFileSync(file, "utf8")]),
+	).toEqual([
+		[join(home, "runs", runId, "artifacts"), 0o600, '{"a":"é"}'],
+		[join(home, "runs", runId, "artifacts"), 0o600, "😀😀😀"],
+	]);
+});

@@ -1,10 +1,13 @@
 import * as fc from "fast-check";
 import { apply, END, literal, outputAt, stateAt } from "../../src/index.ts";
+import { isBlock, linksOf } from "../../src/plan/walk.ts";
 
 const IDS = ["a", "b", "c", "d", "e"];
 const id = fc.constantFrom(...IDS);
 const ids = (minLength) => fc.uniqueArray(id, { minLength, maxLength: 3 });
-const targets = fc.oneof({ weight: 5, arbitrary: ids(1) }, { weight: 1, arbitrary: fc.constant([END]) });
+const endsIn = (pace) =>
+	pace === "eager" ? fc.constantFrom([END], [{ end: "done" }], [{ end: "fail" }]) : fc.constant([END]);
+const targetsIn = (pace) => fc.oneof({ weight: 5, arbitrary: ids(1) }, endsIn(pace));
 const maybe = (arbitrary) => fc.option(arbitrary, { nil: undefined, freq: 2 });
 const write = (name, value) => ({ path: [name], mode: "reduce", value });
 
@@ -17,33 +20,59 @@ const agent = (thread) => ({
 	caps: {},
 });
 
-function nodeOf(name, depth) {
-	const tasks = [
+const command = (idempotent) => ({ kind: "command", argv: [literal("echo"), stateAt(["total"])], idempotent });
+
+function bodyOf(name, pace, depth) {
+	const tasks = fc.constantFrom(
 		{ kind: "set" },
 		{ kind: "function", name: "f" },
 		{ kind: "question", form: "input", prompt: stateAt(["total"]), waitCounts: true },
+		command(true),
+		command(undefined),
 		agent(undefined),
-		agent(name),
-	];
-	const body =
-		depth > 0
-			? fc.oneof({ weight: 8, arbitrary: fc.constantFrom(...tasks) }, { weight: 1, arbitrary: graphOf(depth - 1) })
-			: fc.constantFrom(...tasks);
-	const onError = maybe(
-		fc.record({ writes: fc.constant([write("trail", { ref: { of: "error", path: ["code"] } })]), to: maybe(targets) }),
+		pace === "lockstep" ? agent(name) : { ...agent(undefined), session: { collapse: true } },
 	);
-	return fc.tuple(body, fc.integer({ min: 1, max: 3 }), onError).map(([body, attempts, onError]) => ({
-		id: name,
-		body,
-		input: body.kind === "graph" ? stateAt(["total"]) : undefined,
-		writes: [write("trail", body.kind === "set" ? literal(name) : outputAt()), write("total", literal(1))],
-		retry: body.kind === "graph" ? undefined : { attempts, backoffMs: 10, multiplier: 2 },
-		onError,
-	}));
+	if (depth === 0) return tasks;
+	const fan = fc.record({
+		kind: fc.constant("fan"),
+		items: fc.constantFrom(literal([]), literal([1, 2, 3]), stateAt(["trail"])),
+		max: fc.constant(3),
+		width: maybe(fc.integer({ min: 1, max: 2 })),
+		body: fc.constantFrom(agent(undefined), command(true)).map((body) => ({ id: "", body })),
+	});
+	return fc.oneof({ weight: 8, arbitrary: tasks }, graphOf(pace, depth - 1), fan);
+}
+
+function nodeOf(name, pace, depth) {
+	const failed = write("trail", { ref: { of: "error", path: ["code"] } });
+	const onError = maybe(fc.record({ writes: fc.constant([failed]), to: maybe(targetsIn(pace)) }));
+	const visits =
+		pace === "eager"
+			? maybe(fc.record({ max: fc.integer({ min: 1, max: 2 }), to: targetsIn(pace).map(([to]) => to) }))
+			: fc.constant(undefined);
+	return fc
+		.tuple(bodyOf(name, pace, depth), fc.integer({ min: 1, max: 3 }), onError, visits)
+		.map(([body, attempts, onError, visits]) => ({
+			id: name,
+			body,
+			input: body.kind === "graph" ? stateAt(["total"]) : undefined,
+			writes: [write("trail", body.kind === "set" ? literal(name) : outputAt()), write("total", literal(1))],
+			retry: isBlock(body) ? undefined : { attempts, backoffMs: 10, multiplier: 2 },
+			onError,
+			visits,
+		}));
+}
+
+/** An eager join guards a node, and its sources are whatever leads there. */
+function guarded(graph) {
+	const sourcesOf = (node) => [...new Set(linksOf(graph).flatMap(({ from, to }) => (to === node ? from : [])))];
+	const joins = graph.joins.map(({ node, quorum }) => ({ from: sourcesOf(node), to: [node], quorum }));
+	return { ...graph, joins: joins.filter(({ from }) => from.length > 0) };
 }
 
 /** Edges lead only forwards, and a route goes back only while `total` is small, so most graphs end by themselves. */
-function graphOf(depth) {
+function graphOf(pace, depth) {
+	const targets = targetsIn(pace);
 	const forwards = (from, to) =>
 		to.filter((target) => typeof target !== "string" || [from].flat().every((each) => target > each));
 	const onward = (source) => fc.tuple(source, targets).map(([from, to]) => ({ from, to: forwards(from, to) }));
@@ -52,25 +81,33 @@ function graphOf(depth) {
 		cases: [{ when: apply("lt", stateAt(["total"]), literal(bound)), to: back }],
 		otherwise: to,
 	}));
-	return fc.record({
+	const graph = {
 		kind: fc.constant("graph"),
-		pace: fc.constant("lockstep"),
+		pace: fc.constant(pace),
 		state: fc.constant({ initial: {}, reducers: { trail: "append", total: "sum" } }),
 		entry: ids(1),
-		nodes: fc.tuple(...IDS.map((name) => nodeOf(name, depth))),
+		nodes: fc.tuple(...IDS.map((name) => nodeOf(name, pace, depth))),
 		edges: fc.array(onward(id), { minLength: 1, maxLength: 4 }),
 		routes: fc.uniqueArray(route, { selector: ({ from }) => from, maxLength: 2 }),
 		joins: fc.array(onward(ids(2)), { maxLength: 2 }),
 		result: fc.constant(stateAt([])),
-	});
+	};
+	if (pace === "lockstep") return fc.record(graph);
+	const guard = fc.record({ node: id, quorum: fc.constantFrom(undefined, 1, 2) });
+	const ending = fc.record({ drained: fc.constant("complete"), failure: fc.constantFrom("settle", "skipDependants") });
+	return fc
+		.record({ ...graph, ending, joins: fc.uniqueArray(guard, { selector: ({ node }) => node, maxLength: 2 }) })
+		.map(guarded);
 }
 
-/** Graphs with every kind of node, edge and error policy, some of them nested. */
-export const plans = fc.tuple(graphOf(1), maybe(fc.integer({ min: 1, max: 2 }))).map(([body, width]) => ({
-	name: "generated",
-	root: { id: "generated", body },
-	limits: [
-		{ name: "maxSteps", of: "steps", max: 25, code: "MAX_STEPS" },
-		{ name: "maxConcurrency", of: "concurrency", max: width, code: "" },
-	],
-}));
+/** Graphs with every kind of node, way and error policy, some of them nested. */
+export function plans(pace) {
+	return fc.tuple(graphOf(pace, 1), maybe(fc.integer({ min: 1, max: 2 }))).map(([body, width]) => ({
+		name: "generated",
+		root: { id: "generated", body },
+		limits: [
+			{ name: "maxAttempts", of: "attempts", max: 40, code: "MAX_ATTEMPTS" },
+			{ name: "maxConcurrency", of: "concurrency", max: width, code: "" },
+		],
+	}));
+}

@@ -15,7 +15,7 @@ export class Simulation {
 	static of(graph, launch = {}) {
 		const run = new Simulation();
 		const plan = graph.root ? graph : planOf(graph);
-		const started = { format: LOG_FORMAT, runId: "r1", by: "a test", cwd: "/", project: "/", input: {} };
+		const started = { format: LOG_FORMAT, runId: "r1", by: "a test", cwd: "/", project: "/", dir: "/run", input: {} };
 		return run.tell({ type: "run_started", ...started, plan, ...launch });
 	}
 

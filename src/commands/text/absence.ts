@@ -1,6 +1,7 @@
 import type { Outcome } from "../../../projections/outcome.ts";
 import type { JoinFeed, Leg, Route } from "../../../projections/route.ts";
 import type { GraphBlock, Node, Plan } from "../../plan/plan.ts";
+import { plural } from "../../plan/text.ts";
 import { addressOf, type Link, linksOf, nodesOf } from "../../plan/walk.ts";
 import { listed } from "./layout.ts";
 import { choiceReason, targetsText } from "./reasons.ts";
@@ -44,8 +45,10 @@ function traceBack(target: string, scene: Scene): string[] {
 		for (const join of new Set(links.filter((link) => link.via === "join").map((link) => link.index as number))) {
 			reasons.add(joinText(scene.graph, join, scene.feeds?.get(join)));
 		}
+		const guard = scene.graph.pace === "eager" ? scene.graph.joins.findIndex(({ to }) => to[0] === id) : -1;
+		if (guard >= 0) reasons.add(joinText(scene.graph, guard, scene.feeds?.get(guard)));
 		for (const link of links) {
-			if (link.via === "join" && scene.feeds?.get(link.index as number)?.waiting.has(link.from)) continue;
+			if (scene.feeds?.get(link.via === "join" ? (link.index as number) : guard)?.waiting.has(link.from)) continue;
 			const visits = scene.legs.get(link.from);
 			if (visits) reasons.add(`${wayText(link.from, id, towards)}: ${obstacle(link, visits, scene.outcome)}.`);
 			else if (!towards.has(link.from)) towards.set(link.from, id);
@@ -65,8 +68,9 @@ export function joinText(graph: GraphBlock, index: number, feed: JoinFeed | unde
 	const [had, lacked] = [true, false].map((fed) =>
 		listed(from.filter((source) => !!feed?.waiting.has(source) === fed)),
 	);
+	if (!had && !feed?.fired) return `The join before ${targetsText(to)} never fired: it needs ${lacked}.`;
 	const fired = feed?.fired ? "did not fire again" : "never fired";
-	return `The join before ${targetsText(to)} ${fired}: ${had ? `it had ${had}, and ` : "it "}lacked ${lacked}.`;
+	return `The join before ${targetsText(to)} ${fired}: ${had ? `it had ${had}, and ` : "it "}lacked ${lacked || "a token from the same lap"}.`;
 }
 
 /** What kept a node that did run from leading along this link. */
@@ -74,7 +78,16 @@ function obstacle(link: Link, visits: Leg[], { status, failure }: Outcome): stri
 	const last = visits.at(-1) as Leg;
 	const chooser = visits.findLast((leg) => leg.choice);
 	const { visit, outcome, fate } = last;
-	if ((link.via === "case" || link.via === "otherwise") && chooser?.choice && (chooser === last || fate !== "open")) {
+	if (link.via === "limit")
+		return `${link.from} had ${plural(visits.length, "visit")}, and nothing led to it past its limit`;
+	if (last.next) return `the agent of ${visit} chose ${last.next} instead`;
+	if (outcome === "cancelled" && fate !== "discarded") return `${visit} was cancelled when the graph ended`;
+	if (
+		(link.via === "case" || link.via === "otherwise") &&
+		chooser?.choice &&
+		!chooser.choice.to.includes(link.to) &&
+		(chooser === last || fate !== "open")
+	) {
 		const { to, seq } = chooser.choice;
 		const earlier = visits.length > 1 ? `, the last of ${visits.length} visits,` : "";
 		return `${chooser.visit}${earlier} went to ${targetsText(to)} instead (event ${seq}), because ${choiceReason(chooser.choice)}`;
@@ -85,10 +98,13 @@ function obstacle(link: Link, visits: Leg[], { status, failure }: Outcome): stri
 	if (fate === "committed") {
 		if (outcome === "absorbed" && link.via !== "join")
 			return `${visit} failed with ${last.failure?.code}, and its onError led elsewhere`;
+		if (link.via !== "join" && !failure) return `the graph had reached its end by the time that ${visit} did`;
 		return failure
 			? `the run failed with ${failure.code} after ${visit}`
 			: `a goto dropped what ${visit} had given the join`;
 	}
-	const unfinished = outcome === "succeeded" || outcome === "absorbed" ? `the step of ${visit}` : visit;
-	return `${unfinished} has not ended, and the run ${failure ? `failed with ${failure.code}` : `is ${status}`}`;
+	const run = `the run ${failure ? `failed with ${failure.code}` : `is ${status}`}`;
+	if (outcome === "succeeded" || outcome === "absorbed")
+		return `${visit} has ended but waits for the nodes beside it, and ${run}`;
+	return `${visit} has not ${outcome === "queued" ? "started" : "ended"}, and ${run}`;
 }

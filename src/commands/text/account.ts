@@ -1,10 +1,11 @@
-import type { Leg, Route, VisitOutcome } from "../../../projections/route.ts";
+import { stripVTControlCharacters } from "node:util";
+import type { Arrival, Leg, VisitOutcome } from "../../../projections/route.ts";
 import type { Spending } from "../../../projections/usage.ts";
-import type { Logged } from "../../engine/events.ts";
-import { asText, plural } from "../../plan/text.ts";
+import type { Exit, Logged } from "../../engine/events.ts";
+import { asText, commandLine, cutToBytes, plural } from "../../plan/text.ts";
 import { columns, facts, oneLine } from "./layout.ts";
 import { failureText } from "./outcome.ts";
-import { causeLines, choiceReason } from "./reasons.ts";
+import { causeLines, choiceReason, leadText } from "./reasons.ts";
 import { clock, duration, spending } from "./units.ts";
 
 const MARKS: Record<VisitOutcome, string> = {
@@ -31,15 +32,21 @@ const STATES: Partial<Record<VisitOutcome, string>> = {
 const MARGIN = "    ";
 
 /** Visits and what happened to the run between them, in order, each visit with why it came next. */
-export function accountText(entries: Route["account"], { byVisit }: Spending): string {
+export function accountText(entries: (Leg | Arrival | Logged)[], { byVisit }: Spending): string {
 	const legs = entries.filter((entry) => "visit" in entry);
 	const heads = columns(legs.map((leg) => headOf(leg, byVisit))).values();
 	const lines: string[] = [];
 	for (const entry of entries) {
-		if (!("visit" in entry)) lines.push(`— ${clock(entry.at)} ${happeningText(entry)}`);
+		if ("lead" in entry) lines.push(arrivalText(entry));
+		else if (!("visit" in entry)) lines.push(`— ${clock(entry.at)} ${happeningText(entry)}`);
 		else lines.push([heads.next().value, ...detailsOf(entry)].join(`\n${MARGIN}`));
 	}
 	return lines.join("\n");
+}
+
+function arrivalText({ block, lead, failure }: Arrival): string {
+	const end = failure ? "fail" : "done";
+	return `■ ${block ? `${block}/` : ""}${end}\n${MARGIN}${leadText(lead, end)}`;
 }
 
 function headOf(leg: Leg, byVisit: Spending["byVisit"]): string[] {
@@ -47,16 +54,23 @@ function headOf(leg: Leg, byVisit: Spending["byVisit"]): string[] {
 	return [
 		`${MARKS[leg.outcome]} ${leg.visit}`,
 		leg.attempts > 0 ? duration(leg.durationMs).padStart(6) : "",
-		facts(usage && spending(usage), leg.attempts > 1 && plural(leg.attempts, "attempt"), STATES[leg.outcome]),
+		facts(
+			(leg.argv || leg.verdict !== "pass") && leg.verdict !== "ok" && leg.verdict,
+			usage && spending(usage),
+			leg.attempts > 1 && plural(leg.attempts, "attempt"),
+			STATES[leg.outcome],
+		),
 	];
 }
 
 function detailsOf(leg: Leg): string[] {
 	const lines = causeLines(leg);
-	for (const [index, incident] of leg.incidents.entries()) lines.push(incidentText(incident, leg.incidents[index - 1]));
+	if (leg.argv) lines.push(`$ ${oneLine(commandLine(leg.argv), 160)}`);
+	for (const [index, incident] of leg.incidents.entries())
+		lines.push(...incidentText(incident, leg.incidents[index - 1]).split("\n"));
 	const { choice } = leg;
 	// A choice that leads on is told where it leads. One that leads nowhere has no other place.
-	if (choice?.to.every((target) => typeof target !== "string")) {
+	if (choice?.to.every((target) => typeof target !== "string" && target.end === "branch")) {
 		const noWay = choice.to.length === 0 ? ", and there is no default" : "";
 		lines.push(`then ${leg.node} → end: ${choiceReason(choice)}${noWay}`);
 	}
@@ -84,6 +98,9 @@ export function incidentText({ event, at }: Logged, previous?: Logged): string {
 		case "message_recorded":
 			if (event.turn?.error === undefined) return "its conversation was compacted";
 			return `a request to ${event.turn.model} failed: ${oneLine(event.turn.error, 160)}`;
+		case "attempt_finished":
+			if (event.exit) return exitText(event.exit);
+			return `its changes to ${plural(event.kept?.files ?? 0, "file")} are kept on ${event.kept?.ref}`;
 		case "owner_lost":
 			return "was in flight when the run's owner died";
 		case "attempt_cancelled":
@@ -97,6 +114,17 @@ export function incidentText({ event, at }: Logged, previous?: Logged): string {
 	}
 }
 
+const OUTPUT_LINES = 10;
+
+function exitText({ code, signal, stdout, stderr }: Exit): string {
+	const tails = Object.entries({ stdout, stderr }).flatMap(([name, text]) => {
+		const lines = text.trim() === "" ? [] : text.trimEnd().split(/\r?\n/);
+		const shown = lines.slice(-OUTPUT_LINES).map((line) => `  │ ${cutToBytes(stripVTControlCharacters(line), 200)}`);
+		return shown.length > 0 ? [`${lines.length > shown.length ? "the end of its " : ""}${name}:`, ...shown] : [];
+	});
+	return [signal ? `was ended by ${signal}` : `exited with ${code}`, ...tails].join("\n");
+}
+
 /** Something that happened to the whole run. */
 function happeningText({ event }: Logged): string {
 	switch (event.type) {
@@ -105,7 +133,8 @@ function happeningText({ event }: Logged): string {
 		case "run_resumed": {
 			const limits = Object.entries(event.limits ?? {}).map(([name, max]) => `, ${name} set to ${max}`);
 			const models = [...new Set(Object.values(event.agents ?? {}).map((agent) => `, now on ${agent.model}`))];
-			return `resumed by ${event.by}${limits.join("")}${models.join("")}`;
+			const timeout = event.timeoutMs === undefined ? "" : `, with a timeout of ${duration(event.timeoutMs)}`;
+			return `resumed by ${event.by}${limits.join("")}${timeout}${models.join("")}`;
 		}
 		case "owner_lost":
 			return "found crashed: its owner had died";

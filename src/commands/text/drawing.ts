@@ -1,63 +1,73 @@
 import type { Expr } from "../../plan/expr.ts";
 import { pathText } from "../../plan/json.ts";
 import type { GraphBlock, Target } from "../../plan/plan.ts";
-import { linksOf } from "../../plan/walk.ts";
+import { linksOf, targetName } from "../../plan/walk.ts";
 import { oneLine } from "./layout.ts";
 
 const SYMBOLS: Record<string, string> = { eq: "=", ne: "≠", gt: ">", gte: "≥", lt: "<", lte: "≤" };
 
 export function conditionText(expr: Expr, isPart = false): string {
 	if ("value" in expr) return JSON.stringify(expr.value);
-	if ("ref" in expr) return pathText(expr.ref.path);
+	if ("ref" in expr) return expr.ref.of === "state" ? pathText(expr.ref.path) : expr.ref.of;
 	const [first, ...rest] = expr.args.map((arg) => conditionText(arg, true));
 	if (expr.op === "not") return `not (${first})`;
-	if (expr.op === "truthy") return `${first} is truthy`;
-	if (expr.op !== "all" && expr.op !== "any") return [first, SYMBOLS[expr.op] ?? expr.op, ...rest].join(" ");
+	if (expr.op === "truthy" || expr.op === "filled") return `${first} is truthy`;
+	if (expr.op !== "all" && expr.op !== "any") return [first, SYMBOLS[expr.op] ?? expr.op, rest[0]].join(" ");
 	const text = [first, ...rest].join(expr.op === "all" ? " and " : " or ");
 	return isPart && rest.length > 0 ? `(${text})` : text;
 }
 
 /** Every way through the graph, a line each. */
 export function waysText({ entry, edges, routes, joins, nodes }: GraphBlock): string[][] {
-	const names = (targets: Target[]): string => targets.map((to) => (typeof to === "string" ? to : "end")).join(", ");
+	const names = (targets: Target[]): string => targets.map(targetName).join(", ");
 	return [
 		[`start → ${entry.join(", ")}`],
 		...edges.map(({ from, to }) => [`${from} → ${names(to)}`]),
-		...joins.map(({ from, to }) => [`${from.join(" + ")} → ${names(to)}`, "when all have ended"]),
+		...joins.map(({ from, to, quorum }) => [
+			`${from.join(" + ")} → ${names(to)}`,
+			`join: when ${quorum ?? "all"} ${quorum === 1 ? "has" : "have"} ended`,
+		]),
 		...routes.flatMap(({ from, cases, otherwise }) => [
 			...cases.map(({ when, to }, index) => [`${from} → ${names(to)}`, `case ${index + 1}: ${conditionText(when)}`]),
 			[`${from} → ${names(otherwise ?? []) || "end"}`, "otherwise"],
 		]),
+		...nodes.flatMap(({ id, visits }) =>
+			visits ? [[`${id} → ${names([visits.to])}`, `instead of visit ${visits.max + 1}`]] : [],
+		),
 		...nodes.flatMap(({ id, onError }) => (onError?.to ? [[`${id} → ${names(onError.to)}`, "on error"]] : [])),
 	];
 }
 
-/** With `brief`, a case is labelled by its number alone, which keeps a terminal drawing narrow. */
+/** With `brief`, a long case is labelled by its number, which keeps a terminal drawing narrow. */
 export function mermaidOf(graph: GraphBlock, { brief = false } = {}): string {
 	const keys = new Map(graph.nodes.map(({ id }, index) => [id, `n${index}`]));
 	const keyOf = (target: Target): string =>
-		typeof target === "string" ? (keys.get(target) as string) : 'done(["end"])';
+		typeof target === "string" ? (keys.get(target) as string) : `e${target.end}(["${targetName(target)}"])`;
 	const routes = new Map(graph.routes.map((route) => [route.from, route]));
 	const lines = [
 		...graph.nodes.map(
 			({ id, body }) => `${keyOf(id)}${body.kind === "question" ? `{${quoted(id)}}` : `[${quoted(id)}]`}`,
 		),
 		...graph.entry.map((id) => `begin(["start"]) --> ${keyOf(id)}`),
-		...graph.joins.flatMap(({ from, to }, index) => [
+		...(graph.pace === "eager" ? [] : graph.joins).flatMap(({ from, to }, index) => [
 			...from.map((id) => `${keyOf(id)} --> j${index}(("join"))`),
 			...to.map((target) => `j${index} --> ${keyOf(target)}`),
 		]),
 	];
 	for (const { from, to, via, index = 0 } of linksOf(graph)) {
 		if (via === "join") continue;
-		const when = via === "case" && !brief ? routes.get(from)?.cases[index]?.when : undefined;
+		const when = via === "case" ? routes.get(from)?.cases[index]?.when : undefined;
+		const test = when && conditionText(when).replace(/^verdict = "(.*)"$/, "$1");
 		const label = {
 			edge: "",
-			case: when ? conditionText(when) : `case ${index + 1}`,
+			case: test && (!brief || test.length <= 12) ? test : `case ${index + 1}`,
 			otherwise: "otherwise",
 			error: "on error",
+			limit: "limit",
 		}[via];
-		lines.push(`${keyOf(from)} ${via === "error" ? "-.->" : "-->"}${label && `|${quoted(label)}|`} ${keyOf(to)}`);
+		lines.push(
+			`${keyOf(from)} ${via === "error" || via === "limit" ? "-.->" : "-->"}${label && `|${quoted(label)}|`} ${keyOf(to)}`,
+		);
 	}
 	return ["flowchart TD", ...lines].join("\n  ");
 }

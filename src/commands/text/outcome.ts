@@ -15,7 +15,8 @@ export function statusLine(outcome: Outcome): string {
 		halting ? `${status}, ${HALTING[halting]}` : status,
 		whereabouts(outcome),
 		absorbed.length > 0 && `${plural(absorbed.length, "failure")} absorbed`,
-		duration(outcome.activeMs),
+		outcome.resumeAt !== undefined && `retries at ${clock(outcome.resumeAt)}`,
+		duration(outcome.activeMs + (status === "running" ? Math.max(0, Date.now() - outcome.lastActivityAt) : 0)),
 		spending(outcome.usage),
 		scripted && "scripted",
 		outcome.ownerLost && `its owner is gone; last activity ${clock(outcome.lastActivityAt)}`,
@@ -39,12 +40,17 @@ export function whereabouts({ status, progress, steps, questions, failure }: Out
 
 /** All that a person needs when a run comes to rest: how it stands, what it gave or asks, and what to do next. */
 export function outcomeText(outcome: Outcome, prefix: string): string {
-	const { failure, absorbed, artifacts, questions } = outcome;
+	const { failure, absorbed, artifacts, kept, questions } = outcome;
 	const sections = [
 		resultText(outcome, prefix),
 		...questions.map(questionText),
 		few(absorbed.map(({ visit, code, message }) => `Absorbed: ${visit} failed with ${code}: ${oneLine(message, 160)}`)),
-		few(artifacts.map(({ visit, artifact }) => `Artifact of ${visit}: ${isObject(artifact) ? artifact.uri : ""}`)),
+		few(artifacts.map(({ visit, file }) => `Artifact of ${visit}: ${file}`)),
+		few(
+			kept.map(
+				({ visit, ref, files }) => `Kept: ${visit} changed ${plural(files, "file")} in its worktree, now on ${ref}`,
+			),
+		),
 		failure ? failureText(failure) : "",
 		[statusLine(outcome), ...nextSteps(outcome, prefix)].join("\n"),
 	];
@@ -59,8 +65,9 @@ export function failureText({ code, message, visit }: Failure): string {
 	return `${code}${visit ? ` at ${visit}` : ""}: ${message}`;
 }
 
-export function questionText({ id, form, prompt, options }: Question): string {
-	const choices = form === "confirm" ? ["yes", "no"] : options;
+export function questionText({ id, form, prompt, options, labels }: Question): string {
+	const choices =
+		form === "confirm" ? ["yes", "no"] : options?.map((option, at) => (labels ? `${option} (${labels[at]})` : option));
 	return `${id} asks:\n${indent(prompt.trim())}${choices ? `\nAnswers: ${choices.join(" | ")}` : ""}`;
 }
 
@@ -70,9 +77,9 @@ export function nextSteps(outcome: Outcome, prefix: string): string[] {
 	const which = questions.length > 1 ? " --question <id>" : "";
 	if (questions.length > 0) return [`Answer: ${prefix} resume ${runId}${which} <answer>`];
 	if (status === "running") return [];
-	if (status === "completed") return [why];
+	if (status === "completed") return [why, `State:  ${prefix} inspect ${runId} [path]`];
 	if (failure?.repeats) return [why, `Move:   ${prefix} goto ${runId} <node>`];
-	const resume = `Resume: ${prefix} resume ${runId}${failure?.limit ? ` --limit ${failure.limit}=<more>` : ""}`;
+	const resume = `Resume: ${prefix} resume ${runId}${failure?.limit ? ` --limit ${failure.limit}=<more>` : ""}${failure?.code === "NODE_TIMEOUT" ? " [--timeout <longer>]" : ""}`;
 	return status === "failed" ? [why, resume] : [resume];
 }
 

@@ -2,6 +2,8 @@ import type { Lead, Leg } from "../../../projections/route.ts";
 import type { Test } from "../../engine/events.ts";
 import type { Comparison } from "../../plan/expr.ts";
 import type { Target } from "../../plan/plan.ts";
+import { plural } from "../../plan/text.ts";
+import { targetName } from "../../plan/walk.ts";
 import { listed, oneLine } from "./layout.ts";
 
 type Choice = NonNullable<Leg["choice"]>;
@@ -10,6 +12,8 @@ type Choice = NonNullable<Leg["choice"]>;
 const WANTS: Record<Comparison, [string, string]> = {
 	exists: ["it to exist", "it to be missing"],
 	truthy: ["it to be truthy", "it not to be truthy"],
+	filled: ["it to be truthy", "it not to be truthy"],
+	contains: ["it to include", "it not to include"],
 	eq: ["", "anything but"],
 	ne: ["anything but", ""],
 	gt: ["more than", "not more than"],
@@ -31,26 +35,38 @@ function finding({ path, was, clipped }: Test): string {
 
 /** As in "review.approved was false; case 1 wanted true". Lost cases come first, since they are why the winner won. */
 export function choiceReason({ case: taken, tests }: Choice): string {
+	// A verdict is one value tested against several names, and needs saying only once.
+	const last = tests.at(-1);
+	if (last && tests.every(({ path }) => path === "verdict"))
+		return `${finding(last)}${taken === undefined ? ", which no case names" : ""}`;
 	const cases = [...Map.groupBy(tests, (test) => test.case)].map(([index, settling]) => {
 		const found = [...new Set(settling.map(finding))].join(" and ");
 		const wants = settling.map(wanted);
 		if (index !== taken) return `${found}; case ${index + 1} wanted ${wants.join(" or ")}`;
 		const isPlain = settling.every(({ op, negated }) => op === "eq" && !negated);
-		return `${found}, so case ${index + 1} held${isPlain ? "" : ` (${wants.join(" and ")})`}`;
+		return `${found}, so case ${index + 1} held${isPlain ? "" : ` (it wanted ${wants.join(" and ")})`}`;
 	});
 	if (cases.length > 0) return cases.join(". ");
 	return taken === undefined ? "no case held" : `case ${taken + 1} held`;
 }
 
 export function targetsText(targets: Target[]): string {
-	return listed(targets.map((target) => (typeof target === "string" ? target : "end"))) || "end";
+	return listed(targets.map(targetName)) || "end";
 }
 
-function leadText({ via, from, by }: Lead, to: string): string {
+export function leadText({ via, from, by, limit }: Lead, to: string): string {
 	const [source] = from as [Leg];
 	switch (via) {
 		case "entry":
 			return "an entry of the graph";
+		case "item":
+			return "an item of the list";
+		case "transition":
+			return `${source.node} → ${to}: its agent chose that`;
+		case "limit": {
+			const { node, max, after } = limit as NonNullable<Lead["limit"]>;
+			return `${leadText(after, node)}. But ${node} had had its ${plural(max, "visit")}, so → ${to}`;
+		}
 		case "goto":
 			return `moved here by ${by}`;
 		case "edge":
@@ -61,7 +77,7 @@ function leadText({ via, from, by }: Lead, to: string): string {
 			return `${source.node} → ${to}: ${source.node} failed with ${source.failure?.code}, and its onError leads here`;
 		case "join": {
 			const sources = from.map((leg) => leg.visit);
-			return `join → ${to}: ${listed(sources)} had ${sources.length === 2 ? "both" : "all"} ended`;
+			return `join → ${to}: ${listed(sources)} had ${["", "both "][sources.length - 1] ?? "all "}ended`;
 		}
 	}
 }

@@ -1,57 +1,43 @@
 import { type Json, type JsonObject, merged, type Path, pathText } from "../../plan/json.ts";
-import type { GraphBlock } from "../../plan/plan.ts";
+import type { GraphBlock, Join } from "../../plan/plan.ts";
 import { evaluate } from "../evaluate.ts";
-import type { Cause, StagedWrite } from "../events.ts";
-import { read, type Visit } from "../state.ts";
+import type { Cause, Failure, StagedWrite } from "../events.ts";
+import { type Meter, noUsage, read, type Visit } from "../state.ts";
 import { Store } from "../store.ts";
 import { type Exits, indexOf } from "./graph-index.ts";
+import { type JoinState, newJoinState } from "./joins.ts";
 
 /** What a visit of a graph remembers. */
 export type GraphState = {
 	block: GraphBlock;
 	index: Map<string, Exits>;
 	store: Store;
+	meter: Meter;
 	/** Visits so far, by node id. */
 	counts: Map<string, number>;
-	/** The visits of the uncommitted step, in the order in which they were scheduled. */
-	step: Visit[];
-	/** Those from `head` on wait to start. */
-	queue: Visit[];
-	head: number;
-	/** How many of the step's visits hold a slot, wait for a person, or have failed one way or the other. */
-	tally: { busy: number; asking: number; failed: number; absorbed: number };
 	/** By the join's index, once it has been fed. */
 	joins: Map<number, JoinState>;
 	/** Whether any branch was routed to an end. */
 	reachedEnd: boolean;
+	/** Set from the moment that an eager graph reaches `done` or `fail` until its commands have finished. */
+	ending: { failure?: Failure } | undefined;
 	/** The messages of each thread, as sequence numbers. */
 	threads: Map<string, number[]>;
 	/** The comments that ended visits pass on to what they lead to, by visit path. */
 	comments: Map<string, string[]>;
 };
 
-export type JoinState = {
-	/** The number of distinct sources. */
-	need: number;
-	/** The visits that wait to be consumed, for each source that has one. */
-	tokens: Map<string, string[]>;
-	/** The visits that it consumed when it last fired. */
-	fired: string[] | undefined;
-};
-
-export function newGraphState(block: GraphBlock, input: Json | undefined): GraphState {
+export function newGraphState(block: GraphBlock, input: Json | undefined, startedMs: number): GraphState {
 	const { initial } = block.state;
 	return {
 		block,
 		index: indexOf(block),
 		store: new Store(input === undefined ? initial : (merged(initial, { input }) as JsonObject)),
+		meter: { usage: noUsage(), steps: 0, attempts: 0, startedMs },
 		counts: new Map(),
-		step: [],
-		queue: [],
-		head: 0,
-		tally: { busy: 0, asking: 0, failed: 0, absorbed: 0 },
 		joins: new Map(),
 		reachedEnd: false,
+		ending: undefined,
 		threads: new Map(),
 		comments: new Map(),
 	};
@@ -61,11 +47,12 @@ export function newGraphState(block: GraphBlock, input: Json | undefined): Graph
 export type PathWrites = { path: Path; hows: StagedWrite["how"][]; values: Json[]; visits: Visit[] };
 
 /** By dotted path. Every value is read before any is written, so all of them come from the step's starting state. */
-export function writesOfStep(graph: GraphState): Map<string, PathWrites> {
+export function writesOfStep(step: Iterable<Visit>): Map<string, PathWrites> {
 	const byPath = new Map<string, PathWrites>();
-	for (const visit of graph.step) {
-		for (const { path, how, value, from } of visit.writes ?? []) {
-			const key = pathText(path);
+	for (const visit of step) {
+		for (const write of visit.writes ?? []) {
+			const { path, how } = write;
+			const key = path.length === 1 ? (path[0] as string) : pathText(path);
 			let writes = byPath.get(key);
 			if (!writes) {
 				writes = { path, hows: [], values: [], visits: [] };
@@ -73,24 +60,35 @@ export function writesOfStep(graph: GraphState): Map<string, PathWrites> {
 			}
 			writes.hows.push(how);
 			writes.visits.push(visit);
-			if (how !== "unset") writes.values.push((from ? read(visit, from, "keep") : value) as Json);
+			if (how !== "unset") writes.values.push(valueOfWrite(write, visit));
 		}
 	}
 	return byPath;
 }
 
-export function commitStep(graph: GraphState): void {
-	const { store } = graph;
-	for (const { path, hows, values } of writesOfStep(graph).values()) {
-		if (hows[0] === "unset") store.unset(path);
-		else store.reduce(path, hows[0] ?? "replace", values);
-	}
-	for (const { path, max } of graph.block.state.bounded ?? []) {
+function valueOfWrite({ from, value }: StagedWrite, visit: Visit): Json {
+	return (from ? read(visit, from, "keep") : value) as Json;
+}
+
+export function commitStep(graph: GraphState, step: Iterable<Visit>): void {
+	for (const { path, hows, values } of writesOfStep(step).values()) graph.store.apply(path, hows[0], values);
+	afterCommit(graph, step);
+}
+
+export function commitVisit(graph: GraphState, visit: Visit): void {
+	for (const write of visit.writes ?? []) graph.store.apply(write.path, write.how, [valueOfWrite(write, visit)]);
+	afterCommit(graph, [visit]);
+}
+
+function afterCommit({ block, store, comments: passed, meter }: GraphState, visits: Iterable<Visit>): void {
+	meter.steps += 1;
+	for (const { path, max } of block.state.bounded ?? []) {
 		const list = store.peek(path);
 		if (Array.isArray(list) && list.length > max) store.set(path, list.slice(-max));
 	}
-	for (const { path, node, comments } of graph.step) {
-		if (comments && node.body.kind !== "agent") graph.comments.set(path, comments);
+	for (const { path, node, comments } of visits) {
+		const { body } = node.body.kind === "fan" ? node.body.body : node;
+		if (comments && body.kind !== "agent" && body.kind !== "graph") passed.set(path, comments);
 	}
 }
 
@@ -98,49 +96,21 @@ export function resultOf({ block, store }: GraphState): Json | undefined {
 	return evaluate(block.result, (ref) => store.take(ref.path));
 }
 
-export function clearStep(graph: GraphState): void {
-	graph.step = [];
-	graph.queue = [];
-	graph.head = 0;
-	graph.tally.failed = 0;
-	graph.tally.absorbed = 0;
+export function joinOf({ joins, block }: GraphState, index: number): JoinState {
+	const join = joins.get(index) ?? newJoinState(block.joins[index] as Join);
+	joins.set(index, join);
+	return join;
 }
 
-export function feedJoin(graph: GraphState, index: number, source: string, visit: string): void {
-	let join = graph.joins.get(index);
-	if (!join) {
-		join = { need: new Set(graph.block.joins[index]?.from).size, tokens: new Map(), fired: undefined };
-		graph.joins.set(index, join);
-	}
-	const tokens = join.tokens.get(source);
-	if (tokens) tokens.push(visit);
-	else join.tokens.set(source, [visit]);
-}
-
-export function fireJoin(graph: GraphState, index: number): void {
-	const join = graph.joins.get(index) as JoinState;
-	join.fired = [];
-	for (const source of new Set(graph.block.joins[index]?.from)) {
-		const tokens = join.tokens.get(source) as string[];
-		join.fired.push(tokens.shift() as string);
-		if (tokens.length === 0) join.tokens.delete(source);
-	}
-}
-
-/** The sources that a join still waits for. */
-export function missingSources(graph: GraphState, index: number): string[] {
-	const tokens = graph.joins.get(index)?.tokens;
-	return [...new Set(graph.block.joins[index]?.from)].filter((source) => !tokens?.has(source));
-}
-
-/** The visits that a cause stands for, while the record that holds it is being applied. */
-export function visitsBehind(graph: GraphState, cause: Cause): string[] {
-	if (cause.via === "join") return graph.joins.get(cause.join)?.fired ?? [];
-	return "from" in cause ? [cause.from] : [];
-}
-
-export function inheritedComments(graph: GraphState, causes: Cause[]): string[] | undefined {
-	if (graph.comments.size === 0) return undefined;
-	const comments = causes.flatMap((cause) => visitsBehind(graph, cause)).flatMap((at) => graph.comments.get(at) ?? []);
-	return comments.length > 0 ? [...new Set(comments)] : undefined;
+/** The comments that reach a visit of `block`, while the record that schedules it is being applied. */
+export function inheritedComments({ graph, comments }: Visit, causes: Cause[]): string[] | undefined {
+	if (!graph?.comments.size && !comments) return undefined;
+	const behind = (cause: Cause): string[] => {
+		if (cause.via === "entry" || cause.via === "item") return comments ?? [];
+		if (cause.via === "limit") return behind(cause.after);
+		const visits = cause.via === "join" ? graph?.joins.get(cause.join)?.fired : "from" in cause ? [cause.from] : [];
+		return (visits ?? []).flatMap((visit) => graph?.comments.get(visit) ?? []);
+	};
+	const inherited = [...new Set(causes.flatMap(behind))];
+	return inherited.length > 0 ? inherited : undefined;
 }

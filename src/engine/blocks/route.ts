@@ -34,7 +34,10 @@ function collect(inquiry: Inquiry, condition: Expr, held: boolean, negated: bool
 	}
 	const [subject, operand] = args;
 	if (!subject) return;
-	const path = "ref" in subject ? pathText(subject.ref.path) : "the value";
+	const path =
+		"ref" in subject
+			? pathText(subject.ref.of === "state" ? subject.ref.path : [subject.ref.of, ...subject.ref.path])
+			: "the value";
 	const test: Test = { case: inquiry.index, path, op: op as Comparison };
 	if (operand) test.wanted = "value" in operand ? operand.value : clip(evaluate(operand, inquiry.read) ?? null).was;
 	const value = evaluate(subject, inquiry.read);

@@ -1,0 +1,30 @@
+import { faultIn, isObject, type Json } from "../plan/json.ts";
+import { didYouMean } from "../plan/nearest.ts";
+import type { Plan } from "../plan/plan.ts";
+import { Refusal } from "../plan/refusal.ts";
+
+/** Refuses an input that cannot enter a run, or has a key that the plan does not take. */
+export function checkInput(plan: Plan, input: Json): void {
+	const fault = faultIn(input);
+	if (fault) throw new Refusal("BAD_INPUT", `The input cannot be used: ${fault}.`);
+	if (!plan.inputs) return;
+	if (!isObject(input)) throw badInput(plan, ["The input must be an object."]);
+	const known = new Set(plan.inputs);
+	const unknown = Object.keys(input).filter((key) => !known.has(key));
+	const faults = unknown.slice(0, 20).map((key) => `There is no input "${key}".${didYouMean(key, known)}`);
+	if (faults.length > 0) throw badInput(plan, faults);
+}
+
+/** The key of the input that free text goes under. */
+export function textKeyOf(plan: Plan): string {
+	if (!plan.inputs) return "task";
+	if (plan.textInput !== undefined) return plan.textInput;
+	const way =
+		plan.inputs.length > 0 ? ` Name it, as in --input '${JSON.stringify({ [plan.inputs[0] as string]: "…" })}'.` : "";
+	throw badInput(plan, [`It is not clear which input the text is for.${way}`]);
+}
+
+function badInput({ name, inputs = [] }: Plan, faults: string[]): Refusal {
+	const offer = inputs.length > 0 ? `The inputs of ${name} are: ${inputs.join(", ")}.` : `${name} takes no input.`;
+	return new Refusal("BAD_INPUT", [...faults, offer].join("\n"));
+}
