@@ -35,10 +35,9 @@ export function readSource(file: string, { cwd }: Front): Source {
 	}
 }
 
-/** The run's input: the object of `--input`, with any text as its `task`. */
-export async function readInput({ input, text }: { input?: string; text?: string }, front: Front): Promise<JsonObject> {
-	const given = input === undefined ? {} : parseInput(await inputSource(input, front));
-	return text === undefined ? given : { ...given, task: text };
+/** The object of `--input`. */
+export async function readInput({ input }: { input?: string }, front: Front): Promise<JsonObject> {
+	return input === undefined ? {} : parseInput(await inputSource(input, front));
 }
 
 function parseInput(source: Source): JsonObject {

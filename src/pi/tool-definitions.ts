@@ -2,7 +2,7 @@ export type RunArgs = { graph: string; task?: string; inputJson?: string; scope?
 export type ResumeArgs = { runId: string; value?: string; valueJson?: string; forceGraphVersion?: boolean };
 export type InspectArgs = { runId?: string; limit?: number; view?: string; path?: string; maxBytes?: number };
 
-const text = (description: string) => ({ type: "string", description });
+export const text = (description: string) => ({ type: "string", description });
 const choice = (values: string[], description: string) => ({ ...text(description), enum: values });
 const flag = (description: string) => ({ type: "boolean", description });
 const count = (minimum: number, maximum: number, description: string) => ({
@@ -11,7 +11,7 @@ const count = (minimum: number, maximum: number, description: string) => ({
 	maximum,
 	description,
 });
-const object = (properties: object, required: string[]) => ({
+export const object = (properties: object, required: string[]) => ({
 	type: "object",
 	properties,
 	required,
