@@ -19,6 +19,9 @@ import type { Scalar, Tree } from "./tree.ts";
 /** How much all the aliases of a file may repeat, counting one for each value and each character. */
 const MAX_REPEATED = 1_000_000;
 const TOO_DEEP = `The file nests deeper than ${MAX_DEPTH} levels`;
+/** In the indentation, or after a key or a dash. */
+const ODD_SPACE = /^ *(?:[\w-]+:|-)?[\u00A0\u2000-\u200B\u202F\u3000]/m;
+const NOT_A_SPACE = "This is a no-break or other special space. YAML needs a plain one.";
 
 type NodeEvent = MappingEvent | SequenceEvent | ScalarEvent;
 /** A tree with what it would come to if its aliases were written out. */
@@ -63,6 +66,11 @@ function faultOf(text: string, { reason, mark }: YAMLException): { at: number; c
 	if (reason.includes("null byte")) return { at, cause: "The file holds the character U+0000. Save it as UTF-8." };
 	if (tab)
 		return { at: lineAt + tab[0].length - 1, cause: "This line is indented with a tab. YAML takes only spaces." };
+	// The parser takes such a line for the start of a longer text, and may stumble only on the next.
+	const nearby = text.lastIndexOf("\n", lineAt - 2) + 1;
+	const blank = ODD_SPACE.exec(text.slice(nearby, at + 1));
+	if (blank) return { at: nearby + blank.index + blank[0].length - 1, cause: NOT_A_SPACE };
+	if (text.startsWith("```", lineAt)) return { at, cause: "A Markdown code fence is no part of YAML. Remove it." };
 	if (text[at] === ":" && /: +[^\s"'[{]/.test(before)) {
 		return { at, cause: 'A value that holds ": " must be in quotes.' };
 	}
