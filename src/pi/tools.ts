@@ -1,13 +1,20 @@
 import type { AgentToolResult, AgentToolUpdateCallback } from "@earendil-works/pi-coding-agent";
 import type { Front, Outcome } from "../commands/command.ts";
 import { type Executed, execute } from "../commands/execute.ts";
+import type { CircuitryToolName } from "./circuitry-tools.ts";
+import { CIRCUITRY_CALLS } from "./circuitry-tools-calls.ts";
 import { confirm } from "./dialogs.ts";
 import { forModel } from "./output.ts";
 import type { Seat } from "./seat.ts";
 import type { InspectArgs, ResumeArgs, RunArgs, ToolName } from "./tool-definitions.ts";
 
 /** `args` have passed the tool's schema. */
-export type ToolCall = { name: ToolName; args: unknown; signal?: AbortSignal; onUpdate?: AgentToolUpdateCallback };
+export type ToolCall = {
+	name: ToolName | CircuitryToolName;
+	args: unknown;
+	signal?: AbortSignal;
+	onUpdate?: AgentToolUpdateCallback;
+};
 
 /** `runId` and `status` are those of the run that a call started or resumed. */
 type Details = Partial<Pick<Outcome, "runId" | "status">>;
@@ -35,7 +42,8 @@ export async function callTool({ name, args, signal: aborted, onUpdate }: ToolCa
 		started: () => seat.hold(result),
 		confirm: seat.hasUI ? (question) => confirm(seat, question, signal) : undefined,
 	};
-	const result = { pi_graph_run: run, pi_graph_resume: resume, pi_graph_inspect: inspect }[name](args as never, front);
+	const calls = { pi_graph_run: run, pi_graph_resume: resume, pi_graph_inspect: inspect, ...CIRCUITRY_CALLS };
+	const result = calls[name](args as never, front);
 	return result;
 }
 
