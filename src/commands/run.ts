@@ -1,6 +1,5 @@
 import { graphlogHome, projectRoot } from "../catalogue/places.ts";
 import { checkOverrides } from "../engine/limits.ts";
-import { readScript } from "../executors/scripted.ts";
 import { limitsOf } from "../plan/walk.ts";
 import { equip } from "../runtime/equip.ts";
 import { checkInput, textKeyOf } from "../runtime/input.ts";
@@ -40,7 +39,8 @@ export async function launch(args: RunArgs, front: Front): Promise<Outcome> {
 	for (const warning of entry.compiled.diagnostics) front.progress(diagnosticLine(warning, cwd));
 	checkOverrides(limitsOf(plan), limits);
 	checkPresence(plan, args, front);
-	const script = args.script === undefined ? undefined : await readScript(readSource(args.script, front), plan);
+	const scriptFile = args.script === undefined ? undefined : readSource(args.script, front);
+	const script = scriptFile && (await (await import("./script.ts")).readScript(scriptFile, plan));
 	const { executors, agents } = await equip(
 		{ plan, script, cwd },
 		{ model: args.model, warn: front.progress, host: () => piHost(cwd, args, front) },

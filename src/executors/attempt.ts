@@ -51,4 +51,6 @@ export type AgentAttempt = RecordedAttempt & {
 
 /** A failure is a value. An executor that throws has failed in a way that it did not foresee. */
 export type AgentExecutor = (attempt: AgentAttempt) => Promise<AttemptResult>;
+/** `undefined` hands the attempt back, with nothing sent, for a session of the run's own. */
+export type LiveExecutor = (attempt: AgentAttempt) => Promise<AttemptResult | undefined>;
 export type CommandExecutor = (attempt: CommandAttempt) => Promise<AttemptResult>;

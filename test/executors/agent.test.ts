@@ -5,7 +5,7 @@ import { Ajv2020 } from "ajv/dist/2020.js";
 import { describe, expect, test } from "vitest";
 import { describeEntry } from "../../src/executors/agent/entries.ts";
 import { apply, literal, stateAt } from "../../src/plan/expr.ts";
-import { agent, NOTHING, submitting, VERDICT } from "./attempts.ts";
+import { agent, NOTHING, passed, submitting, VERDICT } from "./attempts.ts";
 import { kinds, stage, textOf } from "./stage.ts";
 
 const submit = (args) => ({ name: "submit", args });
@@ -50,13 +50,13 @@ describe("an agent", () => {
 			{ text: "ok" },
 		]);
 		const flaky = await run(agent(), asked("flaky"));
-		expect([flaky.result, flaky.turns]).toEqual([{ output: "ok" }, 2]);
+		expect([flaky.result, flaky.turns]).toEqual([passed("ok"), 2]);
 		expect(flaky.messages[2].turn.error).toContain("503");
 		const locked = await run(agent(), asked("locked"));
 		expect(locked.result.failure).toMatchObject({ code: "AGENT_FAILED", retryable: true, unfinished: true });
 		expect(locked.result.failure.message).toContain("bad key");
 		const resumed = await run(agent(), { recorded: locked.bodies });
-		expect(resumed.result).toEqual({ output: "ok" });
+		expect(resumed.result).toEqual(passed("ok"));
 		expect(resumed.sent.map(({ messages }) => messages)).toEqual([locked.sent[0].messages]);
 	});
 
@@ -64,7 +64,7 @@ describe("an agent", () => {
 		const { run } = await stage([{ match: "Go", text: "Half", usage: { output: 1e6 } }, { text: "Whole" }]);
 		const cut = await run(agent());
 		expect(cut.result.failure).toMatchObject({ message: expect.stringContaining("output limit"), unfinished: true });
-		expect((await run(agent(), { recorded: cut.bodies })).result).toEqual({ output: "Whole" });
+		expect((await run(agent(), { recorded: cut.bodies })).result).toEqual(passed("Whole"));
 	});
 
 	test("sends nothing once its turn is denied", async () => {
@@ -97,7 +97,7 @@ describe("a submitted value", () => {
 		const { run } = await stage(forms.map((args) => ({ times: 1, tool: submit(args) })));
 		for (const _ of forms) {
 			const { result, sent, bodies } = await run(task);
-			expect([result, sent.length]).toEqual([{ output: { approved: true } }, 1]);
+			expect([result, sent.length]).toEqual([passed({ approved: true }), 1]);
 			expect(describeEntry(bodies.at(-1)).text).toBe("Accepted.");
 		}
 	});
@@ -109,7 +109,7 @@ describe("a submitted value", () => {
 			{ match: '"approved" must be boolean', tool: submit({ data: { approved: true } }) },
 		]);
 		const { result, sent } = await run(task);
-		expect(result).toEqual({ output: { approved: true } });
+		expect(result).toEqual(passed({ approved: true }));
 		expect(sent.map(({ messages }) => messages.length)).toEqual([2, 4, 6]);
 	});
 

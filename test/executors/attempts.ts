@@ -19,6 +19,10 @@ export function agent(fields = {}) {
 	return { kind: "agent", prompt: literal("Go"), tools: [], loads: NOTHING, response: TEXT, caps: {}, ...fields };
 }
 
+export function passed(output) {
+	return { output, verdict: "pass" };
+}
+
 export function planOf(tasks) {
 	const nodes = Object.entries(tasks).map(([id, body]) => ({ id, body }));
 	const graph = { kind: "graph", pace: "lockstep", state: { initial: {}, reducers: {} }, result: literal(null) };

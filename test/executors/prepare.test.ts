@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { ModelRegistry, ModelRuntime } from "@earendil-works/pi-coding-agent";
 import { expect, test } from "vitest";
-import { agent, submitting } from "./attempts.ts";
+import { agent, passed, submitting } from "./attempts.ts";
 import { stage } from "./stage.ts";
 
 test("a model is the launch's, else the recorded one, else the file's, else Pi's default", async () => {
@@ -70,7 +70,7 @@ test.each([
 	);
 	await prepare({ a: agent({ model: "mock/small" }) });
 	expect(existsSync(join(mock.dir, "loaded"))).toBe(false);
-	expect((await run(agent(fields))).result).toEqual({ output: "from extra" });
+	expect((await run(agent(fields))).result).toEqual(passed("from extra"));
 });
 
 test("inside Pi a node takes the session's model, even a virtual one, and those of its tools that it can have", async () => {

@@ -7,28 +7,13 @@ import { fileURLToPath } from "node:url";
 import { describe, expect, test, vi } from "vitest";
 import { describeEntry } from "../../src/executors/agent/entries.ts";
 import { endLeftoversOf } from "../../src/executors/leftovers.ts";
-import { agent, submitting } from "./attempts.ts";
+import { agent, passed, submitting } from "./attempts.ts";
 import { isRunning } from "./processes.ts";
-import { kinds, stage, textOf } from "./stage.ts";
+import { expectEveryCutToContinue, kinds, stage, textOf } from "./stage.ts";
 
 const bash = (command) => ({ name: "bash", args: { command } });
 const read = (path) => ({ name: "read", args: { path } });
 const toolTexts = ({ messages }) => messages.filter(({ role }) => role === "tool").map(textOf);
-const paidFor = (messages) => messages.filter(({ turn }) => turn && !turn.error).length;
-
-/** The mock makes up each call's id. */
-const withoutIds = (requests) => JSON.parse(JSON.stringify(requests).replace(/call_[0-9a-f]{8}/g, "call"));
-
-/** Continues from every prefix of a finished attempt: each must send exactly the requests that were still to come. */
-async function expectEveryCutToContinue(run, task, whole, fields) {
-	for (let cut = 1; cut <= whole.messages.length; cut++) {
-		const rest = await run(task, { ...fields, recorded: whole.bodies.slice(0, cut) });
-		expect(rest.result, `cut ${cut}`).toEqual(whole.result);
-		const finished = paidFor(whole.messages.slice(0, cut));
-		expect(withoutIds(rest.sent), `cut ${cut}`).toEqual(withoutIds(whole.sent.slice(finished)));
-		expect(rest.turns, `cut ${cut}`).toBe(rest.sent.length);
-	}
-}
 
 describe("an attempt cut after any record", () => {
 	test("goes on as if nothing had happened, through tools, a reminder and a repair", async () => {
@@ -64,7 +49,7 @@ describe("an attempt cut after any record", () => {
 		const task = agent({ tools: ["read"], thread: "t" });
 		const { bodies: history } = await run(task, { prompt: { prompt: "Before" } });
 		const whole = await run(task, { history });
-		expect(whole.result).toEqual({ output: "Done" });
+		expect(whole.result).toEqual(passed("Done"));
 		// The last reply fills the context again, but no one is going to read a summary of it.
 		expect(kinds(whole.messages).slice(-4)).toEqual([
 			"note compaction",
@@ -130,7 +115,7 @@ describe("an attempt that is stopped in a tool", () => {
 		await endLeftoversOf(recorded, recorded.findLast(({ runId }) => runId).runId);
 		expect(isRunning(pid)).toBe(false);
 		const { result, sent } = await run(task, { recorded });
-		expect([result, sent.length]).toEqual([{ output: "ok" }, 1]);
+		expect([result, sent.length]).toEqual([passed("ok"), 1]);
 		expect(textOf(sent[0].messages[2])).toBe("The word is heron");
 		expect(toolTexts(sent[0])).toEqual(["(no output)", expect.stringContaining("outcome is unknown")]);
 		expect(readFileSync(join(cwd, "f"), "utf8")).toBe("once\n");
@@ -173,7 +158,7 @@ test("a request in flight is abandoned at once, and its prompt stays in the thre
 	const { result, bodies: history } = await running;
 	expect(result).toEqual({ interrupted: true });
 	const next = await run(agent(), { history, prompt: { prompt: "Next", system: "Be brief." } });
-	expect(next.result).toEqual({ output: "ok" });
+	expect(next.result).toEqual(passed("ok"));
 	expect(next.sent[0].messages.filter(({ role }) => role === "user").map(textOf)).toEqual(["Go", "Next"]);
 	expect(JSON.stringify(next.sent[0].messages)).toContain("Be brief.");
 });

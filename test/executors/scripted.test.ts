@@ -1,8 +1,9 @@
 import { describe, expect, test } from "vitest";
+import { readScript } from "../../src/commands/script.ts";
 import { describeEntry } from "../../src/executors/agent/entries.ts";
-import { readScript, scriptedAgent, scriptedAnswer } from "../../src/executors/scripted.ts";
+import { scriptedAgent, scriptedAnswer, scriptedCommand } from "../../src/executors/scripted.ts";
 import { literal } from "../../src/plan/expr.ts";
-import { agent, attemptOf, planOf, submitting, TEXT, VERDICT } from "./attempts.ts";
+import { agent, attemptOf, passed, planOf, submitting, TEXT, VERDICT } from "./attempts.ts";
 
 const JSON_REPLY = { ...TEXT, as: "json" };
 
@@ -12,9 +13,9 @@ function answer(reply, task, fields) {
 
 describe("a reply", () => {
 	test("as text is kept untrimmed, and fails when blank or too large", async () => {
-		expect(await answer(" hi\n")).toEqual({ output: " hi\n" });
+		expect(await answer(" hi\n")).toEqual(passed(" hi\n"));
 		expect((await answer(" \n")).failure).toMatchObject({ code: "EMPTY_OUTPUT", retryable: true });
-		expect(await answer("éé", { response: { ...TEXT, maxBytes: 4 } })).toEqual({ output: "éé" });
+		expect(await answer("éé", { response: { ...TEXT, maxBytes: 4 } })).toEqual(passed("éé"));
 		expect(await answer("ééx", { response: { ...TEXT, maxBytes: 4 } })).toEqual({
 			failure: { code: "OUTPUT_LIMIT", message: "The reply takes 5 bytes, and the node allows 4." },
 		});
@@ -27,7 +28,7 @@ describe("a reply", () => {
 		['See [the docs] and {this}: {"a": "} \\" ]"} or {"b": 1}', { a: '} " ]' }],
 		['{"unclosed": [1, 2]', [1, 2]],
 	])("as JSON is found in %j", async (text, output) => {
-		expect(await answer(text, { response: JSON_REPLY })).toEqual({ output });
+		expect(await answer(text, { response: JSON_REPLY })).toEqual(passed(output));
 	});
 
 	test.each([
@@ -49,7 +50,7 @@ describe("a reply", () => {
 		[{ enum: ["1", "two"] }, "1", "three", 'must be one of ["1","two"]'],
 	])("is held to the schema %j", async (schema, good, bad, reason) => {
 		const response = submitting(schema);
-		expect(await answer(good, { response })).toEqual({ output: good });
+		expect(await answer(good, { response })).toEqual(passed(good));
 		const { failure } = await answer(bad, { response });
 		expect(failure).toMatchObject({ code: "OUTPUT_SCHEMA_VALIDATION", retryable: true });
 		expect(failure.message).toContain(reason);
@@ -68,6 +69,8 @@ describe("a script", () => {
 		reviewer: agent({ response: submitting() }),
 		publish: { kind: "question", form: "confirm", prompt: literal("Publish?") },
 		tally: { kind: "set" },
+		lint: { kind: "command", argv: [literal("lint")] },
+		mend: agent({ session: {} }),
 	});
 	const read = (text) => readScript({ path: "s.yaml", text }, plan);
 
@@ -88,10 +91,43 @@ describe("a script", () => {
 		await scriptedAgent({ a: "hi" })(first);
 		expect(first.messages.map(({ role, body }) => [role, describeEntry(body).text])).toEqual([["assistant", "hi"]]);
 		const continued = attemptOf(agent(), { recorded: [first.messages[0].body] });
-		expect(await scriptedAgent({ a: "hi" })(continued)).toEqual({ output: "hi" });
+		expect(await scriptedAgent({ a: "hi" })(continued)).toEqual(passed("hi"));
 		expect(continued.messages).toEqual([]);
 		expect((await answer({ fail: "timeout" })).failure).toMatchObject({ code: "NODE_TIMEOUT", retryable: true });
 		expect((await answer("hi", {}, { ordinal: 2 })).failure).toMatchObject({ code: "UNSCRIPTED", fatal: true });
+	});
+
+	test("answers an item of a fan by its own path, then its fan's, then its node", async () => {
+		const script = await read("writer: any\nwriter#2: second\nwriter#2[3]: third item");
+		const at = (visit) => scriptedAnswer(script, { visit, node: "writer", attempt: 1, ordinal: 1 });
+		expect(["writer#1[3]", "writer#2[1]", "writer#2[3]"].map(at)).toEqual(["any", "second", "third item"]);
+	});
+
+	test("says what a session task changed and where it goes", async () => {
+		const speak = (reply) => answer(reply, { session: {} }, { targets: ["b", "done"] });
+		expect(await speak("hi")).toEqual({ output: "hi", verdict: "unchanged" });
+		expect(await speak({ text: "hi", changed: true, next: "b" })).toEqual({
+			output: "hi",
+			verdict: "changed",
+			next: "b",
+		});
+		expect((await speak({ text: "hi", next: "c" })).failure.message).toContain("The legal targets are b, done.");
+		await expect(read("mend: {text: hi, change: true}")).rejects.toThrow("s.yaml:1:7: mend: The node's answer is");
+	});
+
+	test("answers the commands that it names, and leaves the others to run", async () => {
+		const script = await read("lint: [pass, fail, {exitCode: 3, stdout: bad}, {fail: timeout}]");
+		const execute = scriptedCommand(script, async () => passed("real"));
+		const at = (ordinal) => execute(attemptOf({}, { node: "lint", ordinal }));
+		expect(await Promise.all([1, 2, 3, 4, 5].map(at))).toMatchObject([
+			passed(""),
+			{ verdict: "fail", exit: { code: 1 } },
+			{ output: "bad", verdict: "fail", exit: { code: 3, stdout: "bad" } },
+			{ failure: { code: "NODE_TIMEOUT" } },
+			{ failure: { code: "UNSCRIPTED" } },
+		]);
+		expect(await execute(attemptOf({}))).toEqual(passed("real"));
+		await expect(read("lint: [passed, {exitCode: 256}]")).rejects.toThrow("2 faults");
 	});
 
 	test("reads the same from JSON and from YAML, however it was saved", async () => {
@@ -119,12 +155,12 @@ describe("a script", () => {
 		expect(refusal.message.split("\n  ")).toEqual([
 			"The script has 7 faults:",
 			's.yaml:1:1: The graph has no node "writter". Did you mean "writer"?',
-			's.yaml:2:1: "tally" is a set node, and only agents and questions take an answer.',
+			's.yaml:2:1: "tally" is a set node, and only agents, commands and questions take an answer.',
 			expect.stringMatching(/^s.yaml:4:5: reviewer: .*"why" is not an allowed field/),
 			's.yaml:5:5: reviewer: "provder" is not a way to fail. Did you mean "provider"?',
 			"s.yaml:6:10: publish: The question takes yes or no.",
 			expect.stringMatching(/^s.yaml:7:11: writer#2: The node gives text/),
-			expect.stringMatching(/^s.yaml:8:1: .*unique/),
+			expect.stringMatching(/^s.yaml:8:1: .*given twice/),
 		]);
 	});
 

@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { onTestFinished, vi } from "vitest";
+import { expect, onTestFinished, vi } from "vitest";
 import { piAgents } from "../../src/executors/agent/pi-agents.ts";
 import { startMock } from "../support/mock-model.ts";
 import { attemptOf, planOf } from "./attempts.ts";
@@ -50,4 +50,20 @@ export function textOf({ content }) {
 
 export function kinds(messages) {
 	return messages.map(({ role, name }) => (name ? `${role} ${name}` : role));
+}
+
+const paidFor = (messages) => messages.filter(({ turn }) => turn && !turn.error).length;
+
+/** The mock makes up each call's id. */
+const withoutIds = (requests) => JSON.parse(JSON.stringify(requests).replace(/call_[0-9a-f]{8}/g, "call"));
+
+/** Continues from every prefix of a finished attempt: each must send exactly the requests that were still to come. */
+export async function expectEveryCutToContinue(run, task, whole, fields) {
+	for (let cut = 1; cut <= whole.messages.length; cut++) {
+		const rest = await run(task, { ...fields, recorded: whole.bodies.slice(0, cut) });
+		expect(rest.result, `cut ${cut}`).toEqual(whole.result);
+		const finished = paidFor(whole.messages.slice(0, cut));
+		expect(withoutIds(rest.sent), `cut ${cut}`).toEqual(withoutIds(whole.sent.slice(finished)));
+		expect(rest.turns, `cut ${cut}`).toBe(rest.sent.length);
+	}
 }

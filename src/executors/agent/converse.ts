@@ -4,47 +4,65 @@ import type { AgentSetup, AttemptResult } from "../../engine/events.ts";
 import { READ_ONLY_TOOLS } from "../../plan/task.ts";
 import { asText } from "../../plan/text.ts";
 import type { AgentAttempt } from "../attempt.ts";
+import { directoryFault } from "../directory.ts";
 import { resultOf, retryable } from "../response/reply.ts";
-import { repliesIn } from "./entries.ts";
+import { brief } from "./briefing.ts";
+import { collapse } from "./collapse.ts";
+import { messagesIn, repliesIn } from "./entries.ts";
 import { installGates } from "./gates.ts";
 import { closeCalls, openCalls } from "./open-calls.ts";
 import { closeSession, openSession } from "./session.ts";
-import { type Judge, judgeFor, spokenIn } from "./standing.ts";
+import { offersTransition, withDeeds } from "./session-task.ts";
+import { type Judge, judgeFor, spokenIn, withoutResult } from "./standing.ts";
 import { groupedBash } from "./tools/bash.ts";
 import { submitTool } from "./tools/submit.ts";
+import { transitionAmong } from "./tools/transition.ts";
 import { RESUME, Transcript } from "./transcript.ts";
 import type { Workspace } from "./workspace.ts";
 
 /** Takes an attempt from wherever its recorded messages end to its result. A new attempt is one with none. */
 export async function converse(attempt: AgentAttempt, workspace: Workspace): Promise<AttemptResult> {
-	const { response } = attempt.task;
-	const transcript = new Transcript(attempt, workspace.cwdOf(attempt.task));
-	const judge = await judgeFor(response);
+	const { response, session } = attempt.task;
+	const cwd = workspace.cwdOf(attempt.task);
+	const fault = directoryFault(cwd);
+	if (fault) return retryable("EXECUTION_ERROR", `The agent cannot start. ${fault}`);
+	const transcript = new Transcript(attempt, cwd);
+	const { prompt, file } = await brief(attempt, transcript);
+	const judge = await judgeFor(response, file);
 	const hasResult = (): boolean => judge(transcript.entries).is === "ended" && openCalls(transcript).length === 0;
-	if (!hasResult() && !transcript.signal.aborted) {
-		await inSession({ attempt, transcript, judge }, workspace).finally(() => transcript.close());
+	let failed: AttemptResult | undefined;
+	try {
+		if (!hasResult() && !transcript.signal.aborted)
+			failed = await inSession({ attempt, prompt, transcript, judge }, workspace);
+	} finally {
+		await transcript.close();
 	}
 	if (transcript.signal.aborted && !hasResult()) return { interrupted: true };
 	const standing = judge(transcript.entries, true);
-	if (standing.is === "ended") return resultOf(standing.reading, attempt, () => spokenIn(transcript.entries, response));
-	if ("failure" in standing) return { failure: standing.failure };
-	return retryable("AGENT_FAILED", "An extension took the prompt, and the model never got it.");
+	if (standing.is !== "ended") return failed ?? withoutResult(standing);
+	const result = resultOf(standing.reading, attempt, () => spokenIn(transcript.entries, response));
+	return session ? withDeeds(result, messagesIn(transcript.entries), attempt) : result;
 }
 
-type Conversation = { attempt: AgentAttempt; transcript: Transcript; judge: Judge };
+type Conversation = { attempt: AgentAttempt; prompt: string; transcript: Transcript; judge: Judge };
 
-async function inSession(conversation: Conversation, workspace: Workspace): Promise<void> {
+/** Gives a failure only when the conversation itself does not show it. */
+async function inSession(conversation: Conversation, workspace: Workspace): Promise<AttemptResult | undefined> {
 	const { attempt, transcript, judge } = conversation;
-	const { task, runId } = attempt;
+	const { task, runId, targets = [] } = attempt;
 	const { model, thinking, tools } = attempt.setup as AgentSetup;
-	const submit = task.response.as === "schema" ? await submitTool(task.response) : undefined;
+	const own = [
+		...(task.response.as === "schema" ? [await submitTool(task.response)] : []),
+		...(task.session && offersTransition(targets) ? [transitionAmong(targets)] : []),
+	];
+	const ownNames = own.map(({ name }) => name);
 	const session = await openSession(workspace, task, {
 		model: await workspace.models.get(model),
 		thinking,
-		tools: submit ? [...tools, submit.name] : tools,
+		tools: [...tools, ...ownNames],
 		system: attempt.prompt.system,
 		manager: transcript.manager,
-		submit,
+		own,
 		bash: groupedBash(workspace.cwdOf(task), workspace.settings, (group) => {
 			transcript.note({ type: "process_group", runId, group });
 			return transcript.stored();
@@ -53,33 +71,40 @@ async function inSession(conversation: Conversation, workspace: Workspace): Prom
 	const abort = (): void => void session.abort();
 	transcript.signal.addEventListener("abort", abort);
 	try {
-		installGates(session, transcript, {
+		const summarize = installGates(session, transcript, {
 			ended: () => judge(transcript.entries).is === "ended",
-			required: task.tools ? tools : [],
-			repeatable: (tool) => READ_ONLY_TOOLS.includes(tool) || tool === submit?.name,
+			required: task.tools && !task.dropsUnknown ? tools : [],
+			repeatable: (tool) => READ_ONLY_TOOLS.includes(tool) || ownNames.includes(tool),
 		});
 		await session.bindExtensions({});
 		await closeCalls(session, transcript);
-		if (!transcript.signal.aborted) await talk(session, conversation);
+		const collapses = attempt.prompt.collapse && judge(transcript.entries).is === "unasked";
+		const failure = collapses ? await collapse(session, transcript, summarize) : undefined;
+		if (!failure && !transcript.signal.aborted) await talk(session, conversation);
+		return failure && { failure };
 	} finally {
 		transcript.signal.removeEventListener("abort", abort);
 		await closeSession(session);
 	}
 }
 
-async function talk(session: AgentSession, { attempt, transcript, judge }: Conversation): Promise<void> {
+async function talk(session: AgentSession, { attempt, prompt, transcript, judge }: Conversation): Promise<void> {
 	const say = async (text: string, expandPromptTemplates = false): Promise<void> => {
 		await session.prompt(text, { expandPromptTemplates, source: "extension" });
 		await session.waitForIdle();
 	};
 	const standing = judge(transcript.entries);
 	if (standing.is === "ended") return;
-	if (standing.is === "unasked") await say(attempt.prompt.prompt, asksForExpansion(attempt, session));
+	if (standing.is === "unasked") await say(prompt, asksForExpansion(attempt, session));
 	else if ("say" in standing && standing.say) await say(standing.say);
 	else await goOn(session);
 	// The judge counts the reminders that were recorded. This bound is for one that an extension swallows.
 	const { response } = attempt.task;
-	for (let left = response.as === "text" ? 0 : (response.reminders ?? 0); left > 0 && !transcript.signal.aborted; left--) {
+	for (
+		let left = response.as === "text" ? 0 : (response.reminders ?? 0);
+		left > 0 && !transcript.signal.aborted;
+		left--
+	) {
 		const next = judge(transcript.entries, true);
 		if (next.is !== "idle") return;
 		await say(next.say);

@@ -18,6 +18,9 @@ export type Note =
 	/** A call that may change something never starts before this is stored. */
 	| { type: "call_started"; call: string; tool: string }
 	| { type: "process_group"; runId: string; group: ProcessGroup }
+	/** A `session` task speaks in the run's own conversation from here on, and never again in the live one. */
+	| { type: "own_session" }
+	| { type: "result_file"; path: string }
 	/** One reply towards a compaction, under the hash of its request. */
 	| { type: "summary"; request: string; message: AssistantMessage };
 
@@ -101,6 +104,10 @@ export function describeEntry(body: Json): Description {
 			return { text: `${entry.tool} started.` };
 		case "process_group":
 			return { text: `The command runs as process group ${entry.group.id}.` };
+		case "own_session":
+			return { text: "The node speaks in the run's own conversation." };
+		case "result_file":
+			return { text: `The result may be written to ${entry.path}.` };
 		case "custom":
 			return { text: `An extension kept data as "${entry.customType}".` };
 		default:

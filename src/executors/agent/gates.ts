@@ -17,8 +17,11 @@ export type Rules = {
 	repeatable(tool: string): boolean;
 };
 
-/** Puts the log ahead of everything that the session does: no request and no tool starts before its past is stored. */
-export function installGates(session: AgentSession, transcript: Transcript, rules: Rules): void {
+/**
+ * Puts the log ahead of everything that the session does: no request and no tool starts before its past is stored.
+ * Returns the gated way to ask for a summary.
+ */
+export function installGates(session: AgentSession, transcript: Transcript, rules: Rules): StreamFn {
 	const { agent } = session;
 	// In parallel, Pi hands over no result until the slowest call has ended.
 	agent.toolExecution = "sequential";
@@ -52,6 +55,7 @@ export function installGates(session: AgentSession, transcript: Transcript, rule
 		transcript.request = "sent";
 		return streamFunction(model, context, options);
 	};
+	return summarize;
 }
 
 /** A compaction takes one or two requests. Each reply is stored as it comes, and answers the same request on a resume. */

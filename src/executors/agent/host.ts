@@ -1,7 +1,7 @@
 import type { Api, Model } from "@earendil-works/pi-ai";
 import type { ModelRegistry } from "@earendil-works/pi-coding-agent";
 import type { Thinking } from "../../plan/task.ts";
-import type { AgentExecutor } from "../attempt.ts";
+import type { LiveExecutor } from "../attempt.ts";
 
 /** Where agents are being run from. All but `projectTrusted` are given only inside Pi. */
 export type PiHost = {
@@ -16,5 +16,5 @@ export type PiHost = {
 	/** `pi.getActiveTools()` */
 	tools?: string[];
 	/** Performs `session` tasks in Pi's live conversation. */
-	live?: AgentExecutor;
+	live?: LiveExecutor;
 };

@@ -1,6 +1,8 @@
 import type { AgentSetup } from "../../engine/events.ts";
 import type { Plan } from "../../plan/plan.ts";
 import type { AgentExecutor } from "../attempt.ts";
+import { inWorktrees } from "../git/worktree.ts";
+import { isInOwnSession } from "./briefing.ts";
 import { converse } from "./converse.ts";
 import type { PiHost } from "./host.ts";
 import { type Choices, prepare } from "./prepare.ts";
@@ -22,8 +24,12 @@ export function piAgents(host: PiHost): PiAgents {
 		workspaces.set(cwd, workspace);
 		return workspace;
 	};
+	const execute: AgentExecutor = async (attempt) => {
+		const spoken = attempt.task.session && !isInOwnSession(attempt.recorded) ? await host.live?.(attempt) : undefined;
+		return spoken ?? converse(attempt, workspaces.get(attempt.cwd) ?? open(attempt.cwd));
+	};
 	return {
 		prepare: async (plan, options) => prepare(plan, open(options.cwd), options),
-		execute: async (attempt) => converse(attempt, workspaces.get(attempt.cwd) ?? open(attempt.cwd)),
+		execute: inWorktrees(execute),
 	};
 }

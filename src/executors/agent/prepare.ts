@@ -1,12 +1,14 @@
-import { statSync } from "node:fs";
 import { clampThinkingLevel } from "@earendil-works/pi-ai";
 import type { AgentSetup } from "../../engine/events.ts";
 import { didYouMean } from "../../plan/nearest.ts";
 import type { Plan } from "../../plan/plan.ts";
 import { messageOf, Refusal } from "../../plan/refusal.ts";
-import { type AgentTask, GIT_DIFF_TOOL, GRAPH_TOOLS } from "../../plan/task.ts";
+import { type AgentTask, GIT_DIFF_TOOL, GRAPH_TOOLS, type Loads, TRANSITION_TOOL } from "../../plan/task.ts";
 import { agentsOf } from "../../plan/walk.ts";
+import { directoryFault } from "../directory.ts";
+import { repositoryOf } from "../git/worktree.ts";
 import { checkFor } from "../response/schema.ts";
+import type { PiHost } from "./host.ts";
 import { type Found, nameOf } from "./models.ts";
 import { closeSession, openSession } from "./session.ts";
 import { NOTHING, type Workspace } from "./workspace.ts";
@@ -16,39 +18,57 @@ export type Choices = {
 	model?: string;
 	/** On a resume: how the nodes have been set up so far. */
 	recorded?: Record<string, AgentSetup>;
+	/** Is told of each tool and skill that is dropped. */
+	warn?(text: string): void;
 };
 
 /** What a session gets when nothing is asked for. `all` and `active` are tools. */
-type Defaults = { model: string | undefined; all: string[]; active: string[]; faults: string[] };
+type Defaults = { model: string | undefined; all: string[]; active: string[]; skills: string[]; faults: string[] };
+
+type Resolved = { setup?: AgentSetup; faults: string[]; warnings: string[] };
 
 /** The check before spending. It sends no request. */
 export async function prepare(plan: Plan, workspace: Workspace, choices: Choices): Promise<Record<string, AgentSetup>> {
 	const setups: Record<string, AgentSetup> = {};
-	const nodesByFault = new Map<string, string[]>();
+	const [faults, warnings] = [new Findings(), new Findings()];
 	const resolver = new Resolver(workspace, choices.model);
 	for (const { address, task } of agentsOf(plan)) {
 		const recorded =
 			choices.recorded && Object.hasOwn(choices.recorded, address) ? choices.recorded[address] : undefined;
-		const { setup, faults } = await resolver.resolve(task, recorded);
-		if (setup) setups[address] = setup;
-		for (const fault of faults) {
-			if (!nodesByFault.get(fault)?.push(address)) nodesByFault.set(fault, [address]);
-		}
+		const resolved = await resolver.resolve(task, recorded);
+		if (resolved.setup) setups[address] = resolved.setup;
+		faults.add(address, resolved.faults);
+		warnings.add(address, resolved.warnings);
 	}
+	for (const line of warnings.lines()) choices.warn?.(line);
 	const lines = [
 		...workspace.settings.drainErrors().map(({ path, error }) => `${path} cannot be read: ${error.message}`),
-		...[...nodesByFault].map(([fault, nodes]) => `${nodes.join(", ")}: ${fault}`),
+		...faults.lines(),
 	];
 	if (lines.length === 0) return setups;
 	throw new Refusal("AGENTS_NOT_READY", [`${plan.name} cannot run, and nothing was spent:`, ...lines].join("\n  "));
+}
+
+/** Each text once, with all the nodes that it holds for. */
+class Findings {
+	readonly #nodes = new Map<string, string[]>();
+
+	add(address: string, texts: string[]): void {
+		for (const text of texts) if (!this.#nodes.get(text)?.push(address)) this.#nodes.set(text, [address]);
+	}
+
+	lines(): string[] {
+		return [...this.#nodes].map(([text, nodes]) => `${nodes.join(", ")}: ${text}`);
+	}
 }
 
 /** Remembers what it has asked Pi, so that many nodes cost little more than one. */
 class Resolver {
 	readonly #workspace: Workspace;
 	readonly #launched: string | undefined;
-	readonly #defaults = new Map<boolean, Defaults>();
+	readonly #defaults = new Map<string, Defaults>();
 	readonly #found = new Map<string, Found>();
+	#repositoryFaults: Promise<string[]> | undefined;
 	#chosen: Promise<string | undefined> | undefined;
 
 	constructor(workspace: Workspace, launched: string | undefined) {
@@ -56,23 +76,20 @@ class Resolver {
 		this.#launched = launched;
 	}
 
-	async resolve(task: AgentTask, recorded: AgentSetup | undefined): Promise<{ setup?: AgentSetup; faults: string[] }> {
+	async resolve(task: AgentTask, recorded: AgentSetup | undefined): Promise<Resolved> {
 		const { host, settings } = this.#workspace;
 		const found = await this.#modelOf(task, recorded);
-		const { all, active, faults: unloaded } = await this.#defaultsFor(task.loads.extensions);
-		// An MCP server announces its tools only after the session has begun.
-		const exists = (tool: string): boolean => all.includes(tool) || (task.loads.extensions && tool.startsWith("mcp__"));
-		// The host's tools are an offer: a node takes those that it can have.
-		const wanted = task.tools ?? recorded?.tools ?? host.tools?.filter(exists) ?? active;
-		const tools = [...new Set(wanted)].filter((tool) => !GRAPH_TOOLS.includes(tool));
+		const defaults = await this.#defaultsFor(task);
+		const { tools, unknown } = equipmentOf(task, defaults, host, recorded);
+		const warnings = task.dropsUnknown ? unknown.map((text) => `${text} The node runs without it.`) : [];
 		const faults = [
 			...("fault" in found ? [found.fault] : []),
-			...unloaded,
-			...tools.filter((tool) => !exists(tool)).map((tool) => unknownTool(tool, task, all)),
-			...directoryFaults(this.#workspace.cwdOf(task)),
+			...defaults.faults,
+			...(task.dropsUnknown ? [] : unknown),
+			...(await this.#placeFaults(task)),
 			...(await schemaFaults(task)),
 		];
-		if ("fault" in found) return { faults };
+		if ("fault" in found) return { faults, warnings };
 		const { model } = found;
 		const thinking =
 			(this.#launched === undefined ? recorded?.thinking : found.thinking) ??
@@ -82,7 +99,7 @@ class Resolver {
 			settings.getModelThinkingLevel(model.provider, model.id) ??
 			settings.getDefaultThinkingLevel() ??
 			"medium";
-		return { setup: { model: nameOf(model), thinking: clampThinkingLevel(model, thinking), tools }, faults };
+		return { setup: { model: nameOf(model), thinking: clampThinkingLevel(model, thinking), tools }, faults, warnings };
 	}
 
 	async #modelOf(task: AgentTask, recorded: AgentSetup | undefined): Promise<Found> {
@@ -99,20 +116,54 @@ class Resolver {
 	#defaultModel(): Promise<string | undefined> {
 		this.#chosen ??= this.#workspace.models
 			.readyDefault()
-			.then(async () => (await probe(this.#workspace, false)).model);
+			.then(async () => (await probe(this.#workspace, NOTHING)).model);
 		return this.#chosen;
 	}
 
-	async #defaultsFor(extensions: boolean): Promise<Defaults> {
-		const defaults = this.#defaults.get(extensions) ?? (await probe(this.#workspace, extensions));
-		this.#defaults.set(extensions, defaults);
+	async #defaultsFor({ loads, skills }: AgentTask): Promise<Defaults> {
+		const needed = { ...NOTHING, extensions: loads.extensions, skills: loads.skills && skills !== undefined };
+		const key = JSON.stringify(needed);
+		const defaults = this.#defaults.get(key) ?? (await probe(this.#workspace, needed));
+		this.#defaults.set(key, defaults);
 		return defaults;
+	}
+
+	async #placeFaults(task: AgentTask): Promise<string[]> {
+		const { cwd } = this.#workspace;
+		if (!task.worktree) return [directoryFault(task.cwdFrom ? cwd : this.#workspace.cwdOf(task)) ?? []].flat();
+		this.#repositoryFaults ??= repositoryOf(cwd).then(
+			() => [],
+			(error) => [`It works in a worktree, and ${cwd} is in no git repository that can be used (${messageOf(error)}).`],
+		);
+		return this.#repositoryFaults;
 	}
 }
 
+/** The tools that the node gets, and a sentence for each tool or skill that it names in vain. */
+function equipmentOf(
+	task: AgentTask,
+	{ all, active, skills }: Defaults,
+	host: PiHost,
+	recorded: AgentSetup | undefined,
+): { tools: string[]; unknown: string[] } {
+	// An MCP server announces its tools only after the session has begun.
+	const loadable = (tool: string): boolean => all.includes(tool) || (task.loads.extensions && tool.startsWith("mcp__"));
+	const live = (task.session && host.live && host.tools) || [];
+	const exists = (tool: string): boolean => loadable(tool) || live.includes(tool);
+	// The host's tools are an offer: a node takes those that it can have.
+	const wanted = task.tools ?? recorded?.tools ?? host.tools?.filter(loadable) ?? active;
+	const tools = [...new Set(wanted)].filter((tool) => !GRAPH_TOOLS.includes(tool) && tool !== TRANSITION_TOOL);
+	const lacking = task.loads.skills ? (task.skills ?? []).filter((skill) => !skills.includes(skill)) : [];
+	const unknown = [
+		...tools.filter((tool) => !exists(tool)).map((tool) => unknownTool(tool, task, all)),
+		...lacking.map((skill) => `There is no skill "${skill}".${didYouMean(skill, skills)}`),
+	];
+	return { tools: tools.filter(exists), unknown };
+}
+
 /** Asks a real session, since an extension can register tools as late as its start. */
-async function probe(workspace: Workspace, extensions: boolean): Promise<Defaults> {
-	const session = await openSession(workspace, { loads: { ...NOTHING, extensions } }, {});
+async function probe(workspace: Workspace, loads: Loads): Promise<Defaults> {
+	const session = await openSession(workspace, { loads }, {});
 	try {
 		await session.bindExtensions({});
 		const { model, modelRuntime, resourceLoader } = session;
@@ -120,6 +171,7 @@ async function probe(workspace: Workspace, extensions: boolean): Promise<Default
 			model: model && modelRuntime.getModel(model.provider, model.id) && nameOf(model),
 			all: session.getAllTools().flatMap(({ name, exposure }) => (exposure === "hidden" ? [] : [name])),
 			active: session.getActiveToolNames().filter((name) => name !== GIT_DIFF_TOOL),
+			skills: resourceLoader.getSkills().skills.map(({ name }) => name),
 			faults: resourceLoader.getExtensions().errors.map(({ path, error }) => `The extension ${path} failed: ${error}`),
 		};
 	} finally {
@@ -132,15 +184,6 @@ function unknownTool(tool: string, { loads }: AgentTask, known: string[]): strin
 		? " No installed extension provides it."
 		: " If an extension provides it, the node must load extensions.";
 	return `There is no tool "${tool}".${didYouMean(tool, known) || source}`;
-}
-
-function directoryFaults(cwd: string): string[] {
-	try {
-		return statSync(cwd).isDirectory() ? [] : [`Its working directory ${cwd} is a file.`];
-	} catch (error) {
-		const absent = (error as NodeJS.ErrnoException).code === "ENOENT";
-		return [`Its working directory ${cwd} ${absent ? "does not exist" : `cannot be used: ${messageOf(error)}`}.`];
-	}
 }
 
 async function schemaFaults({ response }: AgentTask): Promise<string[]> {

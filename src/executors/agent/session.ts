@@ -20,13 +20,14 @@ export type SessionOptions = {
 	tools?: string[];
 	system?: string;
 	manager?: SessionManager;
-	submit?: ToolDefinition;
+	/** The tools through which the agent speaks to the run. */
+	own?: ToolDefinition[];
 	/** Replaces Pi's own, but not an extension's, which may be a sandbox. */
 	bash?: ToolDefinition;
 };
 
 export async function openSession(workspace: Workspace, task: Needs, options: SessionOptions): Promise<AgentSession> {
-	const { system, submit, bash } = options;
+	const { system, own = [], bash } = options;
 	const { loads } = task;
 	const cwd = workspace.cwdOf(task);
 	const loader = await (loads.extensions ? loadWithExtensions(workspace, task, bash) : workspace.sharedLoader(loads));
@@ -34,23 +35,32 @@ export async function openSession(workspace: Workspace, task: Needs, options: Se
 		? loader.getExtensions()
 		: { extensions: [], errors: [], runtime: createExtensionRuntime() };
 	const agentsFiles = loads.contextFiles ? loadProjectContextFiles({ cwd, agentDir: workspace.agentDir }) : [];
-	const own: Partial<ResourceLoader> = {
+	const overrides: Partial<ResourceLoader> = {
 		getExtensions: () => extensions,
 		getAgentsFiles: () => ({ agentsFiles }),
 		// Given to a loader as an option, a text that happens to name a file would be replaced by that file.
-		getAppendSystemPrompt: () => [...loader.getAppendSystemPrompt(), ...(system ? [system] : [])],
+		getSystemPrompt: () => (task.replacesSystem && system) || loader.getSystemPrompt(),
+		getAppendSystemPrompt: () => [
+			...loader.getAppendSystemPrompt(),
+			...(system && !task.replacesSystem ? [system] : []),
+		],
+		getSkills() {
+			// The skills that extensions bring are added to the session's view of the loader.
+			const found = loader.getSkills.call(this);
+			return { ...found, skills: found.skills.filter(({ name }) => task.skills?.includes(name) ?? true) };
+		},
 	};
 	const { session } = await createAgentSession({
 		cwd,
 		modelRuntime: await workspace.models.runtime(),
 		settingsManager: workspace.copySettings(loads),
-		resourceLoader: Object.assign(Object.create(loader), own),
+		resourceLoader: Object.assign(Object.create(loader), overrides),
 		sessionManager: options.manager ?? SessionManager.inMemory(cwd),
 		model: options.model,
 		thinkingLevel: options.thinking,
 		tools: options.tools,
 		excludeTools: [...GRAPH_TOOLS],
-		customTools: [gitDiffTool(cwd), submit, loads.extensions ? undefined : bash].filter((tool) => tool !== undefined),
+		customTools: [gitDiffTool(cwd), ...own, loads.extensions ? undefined : bash].filter((tool) => tool !== undefined),
 	});
 	return session;
 }

@@ -161,7 +161,7 @@ function unpack(entry: PiEntry): SessionEntry {
 /** Providers key their prompt caches on it, so a conversation keeps it from visit to visit and across resumes. */
 function sessionId({ runId, visit, task }: AgentAttempt): string {
 	const conversation = task.thread === undefined ? [visit] : [visit.replace(/[^/]*$/, ""), task.thread];
-	const hash = createHash("sha256").update(JSON.stringify([runId, ...conversation]));
+	const hash = createHash("sha256").update(JSON.stringify(task.session ? [runId] : [runId, ...conversation]));
 	return hash.digest("hex").replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/, "$1-$2-4$3-8$4-$5");
 }
 

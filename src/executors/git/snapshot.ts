@@ -1,0 +1,42 @@
+import { existsSync } from "node:fs";
+import { cp, mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { git, idOf, type Place } from "./git.ts";
+
+/**
+ * A commit of the files as they stand, less those that git ignores, which descends from `HEAD` and all of `after`.
+ * When one of those already is such a commit, it is that one. No ref moves, and the index stays as it is.
+ */
+export async function snapshot(place: Place, message: string, after: (string | undefined)[] = []): Promise<string> {
+	const [tree, head] = await Promise.all([treeOfFiles(place), idOf(place, "HEAD")]);
+	let parents = [...new Set([head, ...after])].filter((commit) => commit !== undefined);
+	if (parents.length > 1) parents = (await git(place, "merge-base", "--independent", ...parents)).split("\n");
+	const [only] = parents;
+	if (only && parents.length === 1 && (await idOf(place, `${only}^{tree}`)) === tree) return only;
+	return git(place, "commit-tree", "--no-gpg-sign", "-m", message, ...parents.flatMap((each) => ["-p", each]), tree);
+}
+
+async function treeOfFiles(place: Place): Promise<string> {
+	const real = resolve(place.cwd, await git(place, "rev-parse", "--git-path", "index"));
+	const folder = await mkdtemp(join(tmpdir(), "graphlog-index-"));
+	const scratch = { ...place, index: join(folder, "index") };
+	try {
+		// A copy spares git reading every file. It needs the index's own time to know which entries to distrust.
+		if (existsSync(real)) await cp(real, scratch.index, { preserveTimestamps: true });
+		// Without `--sparse`, a file outside a sparse checkout's folders would be left out.
+		await git(scratch, "add", "--all", "--sparse");
+		return await git(scratch, "write-tree");
+	} finally {
+		await rm(folder, { recursive: true, force: true });
+	}
+}
+
+/** The repositories inside the folder. Of each, a commit holds an id and none of the files. */
+export async function nestedRepositories(place: Place, commit: string): Promise<string[]> {
+	const entries = (await git(place, "ls-tree", "-r", "-d", "-z", commit)).split("\0");
+	return entries
+		.filter((entry) => entry.startsWith("160000 "))
+		.map((entry) => entry.slice(entry.indexOf("\t") + 1))
+		.filter((path) => existsSync(join(place.cwd, path, ".git")));
+}
