@@ -97,13 +97,16 @@ export function someFields<F extends Fields>(fields: F, code?: Code): Shape<Read
 		for (const [key, member] of tree.members) {
 			const shape = shapes.get(key);
 			if (shape) values[key] = shape(member, report);
-			else {
-				const hint = report.suggest(key, shapes.keys()) || ` Its keys are ${listed([...shapes.keys()], "and")}.`;
-				report.add("UNKNOWN_FIELD", keyOf(member), `${subjectOf(tree)} takes no ${quoted(key)}.${hint}`);
-			}
+			else report.add("UNKNOWN_FIELD", keyOf(member), takesNo(tree, key, [...shapes.keys()], report));
 		}
 		return values as Read<Partial<Values<F>>>;
 	};
+}
+
+/** The message for a key that is not among the `known`. */
+export function takesNo(tree: Tree, key: string, known: string[], report: Report): string {
+	const hint = report.suggest(key, known) || ` Its keys are ${listed(known, "and")}.`;
+	return `${subjectOf(tree)} takes no ${quoted(key)}.${hint}`;
 }
 
 /** Whether the object has the key. It is reported when it does not. */

@@ -16,8 +16,10 @@ const ARTIFACT_KEYS = { path: ["kind", ...REFERENCE_KEYS], run: REFERENCE_KEYS }
 
 /** Warns only of what is certain: the path is missing in every run, whatever the input and the answers. */
 export function warnOfUnwritten(graph: GraphBlock, readings: Reading[], report: Report): void {
+	const ofState = readings.filter(({ path }) => path[0] !== "input");
+	if (ofState.length === 0) return;
 	const state = outlineOf(graph);
-	for (const { path, at } of readings) {
+	for (const { path, at } of ofState) {
 		let outline = state;
 		for (const [depth, key] of path.entries()) {
 			const next = outline.members.get(key);

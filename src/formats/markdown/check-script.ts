@@ -1,56 +1,59 @@
-import { basename } from "node:path";
+import { pathText } from "../../plan/json.ts";
+import type { Reading } from "../checks/unwritten.ts";
 import { quoted, type Report } from "../report.ts";
 import type { Interpolated } from "./interpolation.ts";
 
 /** A program that can be given source code as an argument. */
 type Interpreter = {
-	name: RegExp;
+	names: string;
 	/** The option that announces the source. What follows it in the same argument is source too. */
 	script: RegExp;
 	/** The options that take the next argument as their value. */
 	valued?: RegExp;
 	/** The source is not the next argument, but the first that is no option, or all that follow. */
 	takes?: "operand" | "rest";
-	/** What to write after the program's name, with `X` for the placeholder. */
+	/** What to write between the program's name and the placeholder. */
 	safe: string;
 };
 
-const FROM_A_FILE = "script-file, X";
-
 const INTERPRETERS: Interpreter[] = [
 	{
-		name: /^(?:[bd]?a|[mo]?k|z|t?c|rba|ya)?sh$/,
+		names: "sh ash bash dash ksh mksh oksh zsh csh tcsh rbash yash",
 		script: /^-[a-zA-Z]*c/,
 		valued: /^(?:[-+][a-zA-Z]*[oO]c?|--rcfile|--init-file)$/,
 		takes: "operand",
-		safe: `-c, 'echo "$1"', sh, X`,
+		safe: `-c, 'echo "$1"', sh`,
 	},
-	{ name: /^fish$/, script: /^(?:-[a-zA-Z]*[cC]|--command|--init-command)/, safe: "-c, 'echo $argv[1]', X" },
+	{ names: "fish", script: /^(?:-[a-zA-Z]*[cC]|--command|--init-command)/, safe: "-c, 'echo $argv[1]'" },
 	{
-		name: /^(?:node|nodejs|bun|tsx|ts-node)$/,
+		names: "node nodejs bun tsx ts-node",
 		script: /^(?:-pe|-[ep]|--eval|--print)(?:=|$)/,
 		valued: /^(?:-[rC]|--(?:require|import|loader|input-type|conditions|env-file))$/,
-		safe: "-e, 'console.log(process.argv[1])', --, X",
+		safe: "-e, 'console.log(process.argv[1])', --",
 	},
-	{ name: /^deno$/, script: /^eval$/, takes: "operand", safe: "eval, 'console.log(Deno.args[0])', --, X" },
+	{ names: "deno", script: /^eval$/, takes: "operand", safe: "run, script-file" },
 	{
-		name: /^(?:python|pypy)$/,
+		names: "python pypy",
 		script: /^-[bBdEiIOPqsSuvx]*c/,
 		valued: /^-[WX]$/,
-		safe: "-c, 'import sys; print(sys.argv[1])', X",
+		safe: "-c, 'import sys; print(sys.argv[1])'",
 	},
-	{ name: /^perl$/, script: /^-[0-9alnpstTwWX]*[eE]/, valued: /^-I$/, safe: "-e, 'print $ARGV[0]', --, X" },
-	{ name: /^ruby$/, script: /^-[alnpsvwW]*e/, valued: /^-[IrC]$/, safe: "-e, 'puts ARGV[0]', --, X" },
-	{ name: /^php$/, script: /^-[rBRE]/, valued: /^-[cd]$/, safe: "-r, 'echo $argv[1];', --, X" },
-	{ name: /^(?:lua|luajit|rscript|osascript)$/, script: /^-e/, valued: /^-l$/, safe: FROM_A_FILE },
+	{ names: "perl", script: /^-[0-9alnpstTwWX]*[eE]/, valued: /^-I$/, safe: "-e, 'print $ARGV[0]', --" },
+	{ names: "ruby", script: /^-[alnpsvwW]*e/, valued: /^-[IrC]$/, safe: "-e, 'puts ARGV[0]', --" },
+	{ names: "php", script: /^-[rBRE]/, valued: /^-[cd]$/, safe: "-r, 'echo $argv[1];', --" },
+	{ names: "lua luajit rscript osascript", script: /^-e/, valued: /^-l$/, safe: "script-file" },
 	{
-		name: /^(?:pwsh|powershell)$/,
+		names: "pwsh powershell",
 		script: /^-c(?:ommand)?$/i,
 		valued: /^-(?:ex\w*|ep|wd|workingdirectory)$/i,
 		takes: "rest",
-		safe: `-File, ${FROM_A_FILE}`,
+		safe: "-File, script-file",
 	},
+	// `env -S` splits its argument into a command of its own.
+	{ names: "env", script: /^(?:-[iv]*S|--split-string=?)/, valued: /^-[uC]$/, safe: "program" },
 ];
+
+const BY_NAME = new Map(INTERPRETERS.flatMap((each) => each.names.split(" ").map((name) => [name, each] as const)));
 
 /** Programs that run the command which their arguments go on to name. */
 const WRAPPERS = new Set(
@@ -62,56 +65,47 @@ const WRAPPERS = new Set(
 
 /** Refuses a placeholder in an argument that is run as source code, where a value could do anything. */
 export function checkScript(argv: Interpolated[], report: Report): void {
-	const names = argv.map(({ source }) => programOf(source));
-	const candidates = WRAPPERS.has(names[0] ?? "") ? names : names.slice(0, 1);
-	const start = candidates.findIndex((name) => interpreterOf(name));
-	const interpreter = interpreterOf(names[start] ?? "");
-	const refuse = (scripts: Interpolated[], program: string, safe: string): void => {
-		for (const { path, at } of scripts.flatMap(({ readings }) => readings)) {
-			const placeholder = quoted(`{${path.join(".")}}`);
-			const cure = `Pass it as an argument, as in [${program}, ${safe.replace(/X$/, placeholder)}]`;
+	const wraps = WRAPPERS.has(programOf(argv[0]?.source ?? ""));
+	const refused = new Set<Reading>();
+	for (const [index, { source: program }] of (wraps ? argv : argv.slice(0, 1)).entries()) {
+		const interpreter = BY_NAME.get(programOf(program));
+		if (!interpreter) continue;
+		for (const reading of scriptsIn(argv, index + 1, interpreter).flatMap(({ readings }) => readings)) {
+			if (refused.size === refused.add(reading).size) continue;
+			const placeholder = quoted(`{${pathText(reading.path)}}`);
+			const cure = `Pass it as an argument, as in [${program}, ${interpreter.safe}, ${placeholder}]`;
 			const message = `${placeholder} would be run as code by ${program}. ${cure}, or write "{{" and "}}" for braces.`;
-			report.add("E-SCRIPT-INTERPOLATION", at, message);
+			report.add("E-SCRIPT-INTERPOLATION", reading.at, message);
 		}
-	};
-	if (interpreter) refuse(scriptsIn(argv.slice(start + 1), interpreter), argv[start]?.source ?? "", interpreter.safe);
-	if (names[0] === "env") refuse(scriptsIn(argv.slice(1), ENV_SPLIT), "env", ENV_SPLIT.safe);
+	}
 }
-
-/** `env -S` splits its argument into a command of its own. */
-const ENV_SPLIT: Interpreter = {
-	name: /^env$/,
-	script: /^(?:-[iv]*S|--split-string=?)/,
-	valued: /^-[uC]$/,
-	safe: "program, X",
-};
 
 /** `python` for `/usr/bin/python3.12`. */
 function programOf(word: string): string {
-	return word.length > 256 ? "" : basename(word.toLowerCase(), ".exe").replace(/[\d.]+$/, "");
+	const name = word.slice(word.lastIndexOf("/") + 1).toLowerCase();
+	return /^([a-z-]+)[\d.]*(?:exe)?$/.exec(name)?.[1] ?? "";
 }
 
-function interpreterOf(program: string): Interpreter | undefined {
-	return INTERPRETERS.find(({ name }) => name.test(program));
-}
-
-/** The arguments that are source. The options end at the first operand: whatever follows that is the script's own. */
-function scriptsIn(args: Interpolated[], { script, valued, takes }: Interpreter): Interpolated[] {
+/** The arguments from `start` on that are source. The options end at the first operand: the rest is the script's own. */
+function scriptsIn(argv: Interpolated[], start: number, { script, valued, takes }: Interpreter): Interpolated[] {
 	const scripts: Interpolated[] = [];
+	const wordAt = (index: number): string => argv[index]?.source ?? "";
 	let isAnnounced = false;
-	for (let index = 0; index < args.length; index++) {
-		const { source } = args[index] as Interpolated;
-		const option = script.exec(source)?.[0];
+	for (let index = start; index < argv.length; index++) {
+		const word = wordAt(index);
+		const option = script.exec(word)?.[0];
 		if (option !== undefined) {
-			if (takes === "rest") return args.slice(index + 1);
+			if (takes === "rest") return argv.slice(index + 1);
 			isAnnounced = true;
-			const isAttached = takes === "operand" || option !== source;
-			scripts.push(...args.slice(isAttached ? index : ++index, index + 1));
-		} else if (source === "--" || !/^[-+]/.test(source)) {
-			const operand = source === "--" ? index + 1 : index;
-			return isAnnounced && takes === "operand" ? [...scripts, ...args.slice(operand, operand + 1)] : scripts;
+			if (takes !== "operand" && option === word && !script.test(wordAt(index + 1))) index++;
+			scripts.push(...argv.slice(index, index + 1));
+		} else if (word === "--" || !/^[-+]/.test(word)) {
+			const operand = word === "--" ? index + 1 : index;
+			return isAnnounced && takes === "operand" ? [...scripts, ...argv.slice(operand, operand + 1)] : scripts;
 		}
-		if (valued?.test(source)) index++;
+		// An unknown long option may take a value too, and a bare word is likelier that than a script's file.
+		const mayTakeValue = !isAnnounced && /^--[\w-]+$/.test(word) && /^\w+$/.test(wordAt(index + 1));
+		if (mayTakeValue || valued?.test(word)) index++;
 	}
 	return scripts;
 }

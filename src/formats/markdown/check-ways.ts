@@ -36,8 +36,8 @@ export function checkWays(checked: Checked, report: Report): void {
 
 function hasKnownWays(node: NodeSpec): boolean {
 	const isRead = (key: (typeof WAYS)[number]): boolean => node[key] !== undefined;
-	const isLimited = isRead("onLimit") || !isRead("limit");
-	return isLimited && TRANSITIONS.some(isRead) && WAYS.every((key) => isRead(key) || !node.tree.members?.has(key));
+	if (node.hasUnknownKey || (isRead("limit") && !isRead("onLimit"))) return false;
+	return TRANSITIONS.some(isRead) && WAYS.every((key) => isRead(key) || !node.tree.members?.has(key));
 }
 
 /** Where the branches of a fan-out meet at once, the node would run once for each unless it is a join. */

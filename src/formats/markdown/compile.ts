@@ -1,3 +1,4 @@
+import type { Json } from "../../plan/json.ts";
 import type { Lowered } from "../diagnostic.ts";
 import { Recoding } from "../recode.ts";
 import { stemOf } from "../recognise.ts";
@@ -13,7 +14,7 @@ import { SPELLINGS } from "./codes.ts";
 import { fileShape } from "./file-shape.ts";
 import { lowerGraph, lowerPlan } from "./lower.ts";
 
-/** The plan can be run only if the report has no error. `expanded` is the frontmatter with `graph` in long form. */
+/** The plan can be run only if the report has no error. */
 export function compileMarkdown(shared: Report, surroundings: Surroundings): Lowered {
 	const report = new Recoding(shared, (code) => SPELLINGS[code] ?? code);
 	const tree = parseFrontmatter(report);
@@ -26,13 +27,15 @@ export function compileMarkdown(shared: Report, surroundings: Surroundings): Low
 	checkWays({ file, specs, graph }, report);
 	checkState({ file, specs, graph }, report);
 
-	const long = { ...file.tree, members: new Map(file.tree.members).set("graph", file.graph.tree) };
-	return {
-		plan: lowerPlan(stemOf(report.source.path), file, graph),
-		description: file.description,
-		// What is wrong with any part that matters has been reported by now.
-		expanded: json(long, new Report(report.source)),
-	};
+	const plan = lowerPlan(stemOf(report.source.path), file, graph);
+	return { plan, description: file.description, expanded: expandedOf(file.tree, file.graph.tree, report) };
+}
+
+/** The frontmatter with `graph` in long form, when it was written in shorthand. */
+function expandedOf(frontmatter: Tree, long: Tree, { source }: Report): Json | undefined {
+	if (frontmatter.members?.get("graph") === long) return undefined;
+	// What is wrong with any part that matters has been reported by now.
+	return json({ ...frontmatter, members: new Map(frontmatter.members).set("graph", long) }, new Report(source));
 }
 
 function parseFrontmatter(report: Report): Tree | undefined {

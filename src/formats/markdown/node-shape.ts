@@ -13,6 +13,7 @@ import {
 	refined,
 	type Shape,
 	someFields,
+	takesNo,
 	type ValueOf,
 } from "../shape.ts";
 import { keyOf, type Tree } from "../tree.ts";
@@ -22,7 +23,7 @@ import { KIND_FIELDS, KINDS, type Kind } from "./kind-shapes.ts";
 import { IDENTIFIER, IDENTIFIER_RULE, isTerminal, nodePath, path, placed, whole } from "./vocabulary.ts";
 
 type Given<Fields> = { [Key in keyof Fields]?: ValueOf<Fields[Key]> };
-type Common = Given<ReturnType<typeof commonFields>> & { id: string; tree: Tree };
+type Common = Given<ReturnType<typeof commonFields>> & { id: string; tree: Tree; hasUnknownKey?: true };
 
 /** A node as far as it could be read: a key with a faulty value is `undefined`. One without a kind has only the common keys. */
 export type NodeSpec = { [K in Kind]: SpecOf<K> }[Kind] | (Common & { is: undefined });
@@ -104,7 +105,14 @@ export function nodeShape(destination: Shape<string>): Shape<NodeSpec> {
 		for (const [key, member] of tree.members) {
 			const shape = fields.get(key);
 			if (shape) node[key] = shape(member, report);
-			else reportStray(member, kind, [...(kind ? [] : KINDS), ...fields.keys()], report);
+			else if (!reportMisplaced(member, kind, report)) {
+				node.hasUnknownKey = true;
+				report.add(
+					"E-SOURCE-SHAPE",
+					keyOf(member),
+					takesNo(tree, key, [...(kind ? [] : KINDS), ...fields.keys()], report),
+				);
+			}
 		}
 		return node as NodeSpec;
 	};
@@ -126,8 +134,8 @@ function kindOf(tree: Tree, report: Report): Kind | undefined {
 	return report.add("E-NODE-KIND", keyOf(tree), message);
 }
 
-/** Reports a key that this kind of node does not take. */
-function reportStray(member: Tree, kind: Kind | undefined, known: string[], report: Report): void {
+/** Reports a key that belongs to other kinds of node, and says whether it is one. */
+function reportMisplaced(member: Tree, kind: Kind | undefined, report: Report): boolean {
 	const { key } = member;
 	const at = keyOf(member);
 	if (kind && REFUSED[kind]?.includes(key)) {
@@ -136,8 +144,6 @@ function reportStray(member: Tree, kind: Kind | undefined, known: string[], repo
 		report.add("E-INLINE-PROMPT", at, 'A template node takes no "prompt". Put the text in the template, or in "args".');
 	} else if (key === "prompt" || KINDS.some((other) => Object.hasOwn(KIND_FIELDS[other], key))) {
 		if (kind) report.add("W-IGNORED-VALUE", at, `"${key}" is ignored: ${kind} nodes do not use it.`);
-	} else {
-		const hint = report.suggest(key, known) || ` Its keys are ${listed(known, "and")}.`;
-		report.add("E-SOURCE-SHAPE", at, `This node takes no ${quoted(key)}.${hint}`);
-	}
+	} else return false;
+	return true;
 }
