@@ -11,7 +11,7 @@ import { readSource } from "./files.ts";
 export type AgentFile = { name: string; source: Source; definition?: AgentDefinition; diagnostics: Diagnostic[] };
 
 /** A line that is not indented, with the lines that belong to it. */
-const ENTRY = /^([\w-]+)[ \t]*:(.*)(?:[\r\n]+(?:[ \t#-].*))*/gm;
+const ENTRY = /^["']?([\w-]+)["']?[ \t]*:(.*)(?:[\r\n]+(?:[ \t#-].*))*/gm;
 const CODE = "GRAPH_FILE";
 
 export function readAgentFile(path: string): AgentFile {
@@ -57,7 +57,10 @@ function fieldsOf(report: Report, range: { start: number; end: number }): Map<st
 		const [lines, key = "", value = ""] = entry;
 		const start = range.start + entry.index;
 		const end = start + lines.length;
-		if (fields.has(key)) report.add("DUPLICATE_KEY", start, `${quoted(key)} is given twice.`);
+		if (fields.has(key)) {
+			report.add("DUPLICATE_KEY", start, `${quoted(key)} is given twice.`);
+			continue;
+		}
 		// An entry whose value is on later lines has no reading but YAML's, which matters for the tools.
 		const tree = parseYaml(key === "tools" && value.trim() === "" ? report : trial, { code: CODE, start, end });
 		const plain = { at: start, end, key, keyAt: start, members: undefined, items: undefined, value };

@@ -2,27 +2,31 @@ import { existsSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { compileGraph } from "../formats/compile.ts";
 import type { Compiled, Diagnostic } from "../formats/diagnostic.ts";
-import { faultOf, quoted, whyBroken } from "../formats/report.ts";
+import { quoted, whyBroken } from "../formats/report.ts";
 import type { AgentDefinition, Lookup, PromptTemplate } from "../formats/surroundings.ts";
 import { frontmatterOf } from "../formats/yaml.ts";
 import { promptOf } from "./agent-file.ts";
 import { filesIn, readSource } from "./files.ts";
-import type { Entry, GraphFile } from "./graph-file.ts";
-import { type Drawer, foldersBeside, type Library } from "./library.ts";
+import { type Entry, type GraphFile, passedOver, untrustedText, withFileFaults } from "./graph-file.ts";
+import { type Drawer, foldersBeside, Library, type TemplatePath } from "./library.ts";
 import { isInside, realPath } from "./places.ts";
-import { choose, graphsOn, openShelves } from "./shelves.ts";
+import { choose, graphsOn, openShelves, type Shelf } from "./shelves.ts";
 
 const MAX_CALL_DEPTH = 32;
 
 /** `trusted` opens the project's files. With `confined`, the graph was not named by a person. */
-export type Access = { trusted: boolean; confined: boolean };
+type Access = { trusted: boolean; confined: boolean };
+
+/** Where graphs are compiled. They share its `library`, which the first of them makes. */
+export type Site = Access & { cwd: string; shelves: () => Shelf[]; templates?: TemplatePath[]; library?: Library };
 
 type Miss = Exclude<Lookup<never>, { found: unknown }>;
 
 /** Compiles one graph with all that it names. */
-export function entryOf(file: GraphFile, library: Library, access: Access): Entry {
+export function compileEntry(file: GraphFile, site: Site): Entry {
+	site.library ??= new Library(site.cwd, site.shelves, site.templates);
 	const isTyped = file.level === "path";
-	const compilation = new Compilation(library, { ...access, trusted: access.trusted || isTyped });
+	const compilation = new Compilation(site.library, { confined: site.confined, trusted: site.trusted || isTyped });
 	const compiled = compilation.compile(file);
 	return {
 		name: file.name,
@@ -32,15 +36,6 @@ export function entryOf(file: GraphFile, library: Library, access: Access): Entr
 		needsTrust: !isTyped && compilation.usesProject,
 		lacksTemplate: compilation.lacksTemplate,
 	};
-}
-
-export function untrustedText(path: string): string {
-	return `${path} belongs to a project that is not trusted.`;
-}
-
-export function passedOver(name: string, barred: string, used: string): Diagnostic {
-	const message = `The project is not trusted, so ${quoted(name)} is ${used}, not this file.`;
-	return faultOf(barred, "PROJECT_GRAPH_UNTRUSTED", message);
 }
 
 class Compilation {
@@ -60,22 +55,17 @@ class Compilation {
 	}
 
 	compile(file: GraphFile): Compiled {
-		const { name, level, source, fault, rival } = file;
-		this.usesProject ||= level === "project";
-		if (fault) return { diagnostics: [faultOf(source.path, "GRAPH_FILE", fault)] };
+		this.usesProject ||= file.level === "project";
 		const agents = new Map<string, Lookup<AgentDefinition>>();
 		this.#callers.push(file);
-		const compiled = compileGraph(source, {
+		const compiled = compileGraph(file.source, {
 			agent: (name) => remembered(agents, name, () => this.#agent(name, file)),
 			template: (name) => remembered(this.#templates, name, () => this.#template(name)),
 			graph: (name) => this.#graph(name),
 			file: (path) => this.#file(path, file),
 		});
 		this.#callers.pop();
-		if (!rival) return compiled;
-		const message = `${source.path} and ${rival} are both named ${quoted(name)}. Rename or remove one.`;
-		const diagnostics = [faultOf(source.path, "DUPLICATE_GRAPH_NAME", message), ...compiled.diagnostics];
-		return { ...compiled, plan: undefined, diagnostics };
+		return withFileFaults(file, compiled);
 	}
 
 	#graph(name: string): Lookup<Compiled> {

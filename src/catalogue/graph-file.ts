@@ -1,5 +1,6 @@
-import type { Compiled, Source } from "../formats/diagnostic.ts";
+import type { Compiled, Diagnostic, Source } from "../formats/diagnostic.ts";
 import { formatOf, graphName, stemOf } from "../formats/recognise.ts";
+import { faultOf, quoted } from "../formats/report.ts";
 import { readSource } from "./files.ts";
 
 /** `path` is a file that a person named, wherever it lies. `inline` is text that is in no file. */
@@ -41,4 +42,22 @@ export function graphFileOf(source: Source, level: Level): GraphFile {
 /** Notes that are kept among the graphs, such as a README. */
 export function isProse({ source, fault }: GraphFile): boolean {
 	return fault === undefined && formatOf(source) === "prose";
+}
+
+/** What compiling the file's text gave, with the faults that the file has whatever its text. */
+export function withFileFaults({ name, source: { path }, fault, rival }: GraphFile, compiled: Compiled): Compiled {
+	if (fault) return { diagnostics: [faultOf(path, "GRAPH_FILE", fault)] };
+	if (!rival) return compiled;
+	const message = `${path} and ${rival} are both named ${quoted(name)}. Rename or remove one.`;
+	const diagnostics = [faultOf(path, "DUPLICATE_GRAPH_NAME", message), ...compiled.diagnostics];
+	return { ...compiled, plan: undefined, diagnostics };
+}
+
+export function untrustedText(path: string): string {
+	return `${path} belongs to a project that is not trusted.`;
+}
+
+export function passedOver(name: string, barred: string, used: string): Diagnostic {
+	const message = `The project is not trusted, so ${quoted(name)} is ${used}, not this file.`;
+	return faultOf(barred, "PROJECT_GRAPH_UNTRUSTED", message);
 }

@@ -1,17 +1,26 @@
 import { existsSync } from "node:fs";
 import { dirname } from "node:path";
+import { compileAlone } from "../formats/compile-with.ts";
 import { type Diagnostic, isError, type Source } from "../formats/diagnostic.ts";
 import { GRAPH_FILE_ENDING, stemOf } from "../formats/recognise.ts";
 import { faultOf, quoted } from "../formats/report.ts";
 import { didYouMean } from "../plan/nearest.ts";
 import { Refusal } from "../plan/refusal.ts";
 import { plural } from "../plan/text.ts";
-import { entryOf, passedOver, untrustedText } from "./compilation.ts";
+import type { Site } from "./compilation.ts";
 import { isKind } from "./files.ts";
-import { type Entry, type GraphFile, graphFileOf, readGraphFile } from "./graph-file.ts";
-import { Library, type TemplatePath } from "./library.ts";
+import {
+	type Entry,
+	type GraphFile,
+	graphFileOf,
+	passedOver,
+	readGraphFile,
+	untrustedText,
+	withFileFaults,
+} from "./graph-file.ts";
+import type { TemplatePath } from "./library.ts";
 import { absolute, isInside, projectRoot, realPath } from "./places.ts";
-import { choose, graphsOn, openShelves, type Scope } from "./shelves.ts";
+import { choose, graphsOn, openShelves, type Scope, shelvesOf } from "./shelves.ts";
 
 export type { Entry, Level } from "./graph-file.ts";
 export type { TemplatePath } from "./library.ts";
@@ -31,12 +40,18 @@ export type Lookup = Place & {
 };
 
 /** The graphs by name. No graph of an untrusted project is compiled. */
-export function listGraphs({ cwd, scope = "both", templates, trusted }: Place & { trusted: boolean }): Listing {
-	const library = new Library(cwd, scope, templates);
+export async function listGraphs({
+	cwd,
+	scope = "both",
+	templates,
+	trusted,
+}: Place & { trusted: boolean }): Promise<Listing> {
+	const shelves = shelvesOf(cwd, scope);
+	const site = { cwd, shelves: () => shelves, templates, trusted, confined: false };
 	const graphs: Entry[] = [];
 	const diagnostics: Diagnostic[] = [];
 	const above = new Map<string, Entry[]>();
-	for (const shelf of library.shelves()) {
+	for (const shelf of shelves) {
 		diagnostics.push(...shelf.faults);
 		if (shelf.level === "project" && !trusted) {
 			const files = graphsOn([shelf]);
@@ -45,7 +60,7 @@ export function listGraphs({ cwd, scope = "both", templates, trusted }: Place & 
 			continue;
 		}
 		for (const [name, files] of shelf.graphs) {
-			const entries = files.map((file) => entryOf(file, library, { trusted, confined: false }));
+			const entries = await Promise.all(files.map((file) => entryOf(file, site)));
 			const winners = above.get(name);
 			if (!winners) {
 				above.set(name, entries);
@@ -63,27 +78,37 @@ export function listGraphs({ cwd, scope = "both", templates, trusted }: Place & 
  * Takes a name, a path, or the graph's own text. It compiles only what it finds and what that names. A broken graph is
  * found like any other, with its faults and no plan.
  */
-export function findGraph(graph: string | Source, lookup: Lookup): Entry {
+export async function findGraph(graph: string | Source, lookup: Lookup): Promise<Entry> {
 	const { cwd, scope = "both", templates, paths, trusted = true } = lookup;
-	const library = new Library(cwd, scope, templates);
-	const compile = (file: GraphFile): Entry => entryOf(file, library, { trusted, confined: paths === "project" });
-	if (typeof graph !== "string") return compile(graphFileOf(graph, "inline"));
-	if (/[/\\]/.test(graph) || GRAPH_FILE_ENDING.test(graph)) return compile(atPath(graph, lookup));
+	const site = { cwd, shelves: () => shelvesOf(cwd, scope), templates, trusted, confined: paths === "project" };
+	if (typeof graph !== "string") return entryOf(graphFileOf(graph, "inline"), site);
+	if (/[/\\]/.test(graph) || GRAPH_FILE_ENDING.test(graph)) return entryOf(atPath(graph, lookup), site);
 
-	const { found, hidden, barred, fault } = choose(graph, library.shelves(), trusted);
+	const all = site.shelves();
+	site.shelves = () => all;
+	const { found, hidden, barred, fault } = choose(graph, all, trusted);
 	if (fault) throw new Refusal(fault.code, `${fault.file}: ${fault.message}`);
 	if (found) {
-		const entry = { ...compile(found), hides: whereIs(hidden) };
+		const entry = { ...(await entryOf(found, site)), hides: whereIs(hidden) };
 		if (barred) entry.compiled.diagnostics.push(passedOver(graph, barred.source.path, found.source.path));
 		return entry;
 	}
 	if (barred) throw untrusted(barred.source.path);
-	const shelves = openShelves(library.shelves(), trusted);
+	const shelves = openShelves(all, trusted);
 	// Whoever asks for such a file by name takes it for a graph, and is best told what it lacks.
 	const prose = shelves.flatMap((shelf) => shelf.prose).find(({ name }) => name === graph);
-	if (prose) return compile(prose);
-	if (isKind(absolute(graph, cwd), "isFile")) return compile(atPath(graph, lookup));
+	if (prose) return entryOf(prose, site);
+	if (isKind(absolute(graph, cwd), "isFile")) return entryOf(atPath(graph, lookup), site);
 	throw unknown(graph, graphsOn(shelves));
+}
+
+/** The readers of other formats, and all that looks up names, are loaded only for a graph that needs them. */
+async function entryOf(file: GraphFile, site: Site): Promise<Entry> {
+	const { name, level, source } = file;
+	const alone = compileAlone(source);
+	if (!alone) return (await import("./compilation.ts")).compileEntry(file, site);
+	const compiled = withFileFaults(file, alone);
+	return { name, level, source, compiled, needsTrust: level === "project", lacksTemplate: false };
 }
 
 function atPath(written: string, { cwd, paths, trusted }: Lookup): GraphFile {

@@ -4,7 +4,7 @@ import { faultOf, quoted } from "../formats/report.ts";
 import { type AgentFile, readAgentFile } from "./agent-file.ts";
 import { filesIn, isKind } from "./files.ts";
 import { agentDir, isInside, projectRoot, realPath } from "./places.ts";
-import { type Scope, SHIPPED_AGENTS, type Shelf, shelvesOf } from "./shelves.ts";
+import { SHIPPED_AGENTS, type Shelf } from "./shelves.ts";
 import { trustFolders } from "./trust.ts";
 
 export type TemplatePath = { name: string; path: string };
@@ -23,9 +23,9 @@ export class Library {
 	readonly #project: () => string[];
 	readonly #agentFolders = new Map<string, Contents<AgentFile>>();
 
-	constructor(cwd: string, scope: Scope, fromPi: TemplatePath[] = []) {
+	constructor(cwd: string, shelves: () => Shelf[], fromPi: TemplatePath[] = []) {
 		this.root = projectRoot(cwd);
-		this.shelves = once(() => shelvesOf(cwd, scope));
+		this.shelves = once(shelves);
 		this.#project = once(() => [...new Set([realPath(cwd), ...trustFolders(cwd)])]);
 		this.templates = once(() => this.#templates(fromPi));
 	}

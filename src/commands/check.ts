@@ -2,13 +2,13 @@ import type { Listing } from "../catalogue/graphs.ts";
 import type { Front, Report } from "./command.ts";
 import { trustedGraph } from "./consent.ts";
 import type { CatalogueArgs } from "./graph.ts";
-import { checkedCatalogue } from "./list.ts";
+import { catalogue } from "./list.ts";
 import { diagnosticLine, errorsIn, verdictText } from "./text/diagnostics.ts";
 
 export async function check({ graph, ...args }: CatalogueArgs & { graph?: string }, front: Front): Promise<Report> {
 	const listing =
 		graph === undefined
-			? await checkedCatalogue(args, front)
+			? await catalogue(args, front)
 			: { graphs: [await trustedGraph({ ...args, graph }, front)], diagnostics: [] };
 	return checkReport(listing, front);
 }

@@ -43,7 +43,7 @@ export async function trustedGraph(args: GraphArgs, front: Front): Promise<Entry
 	const find = async (templates: TemplatePath[] | undefined): Promise<Entry> => {
 		const trust = trustIn(cwd, args, front);
 		const ask = trust === "undecided" ? front.confirm : undefined;
-		const entry = lookUp(args, front, trust === "trusted" || !!ask, templates);
+		const entry = await lookUp(args, front, trust === "trusted" || !!ask, templates);
 		if (!entry.needsTrust || !ask) return entry;
 		const question = `Trust ${listed(trustFolders(cwd))}? Its graphs, agents and templates can then be used by name, and agents can use its Pi settings and extensions.`;
 		if (!(await ask(question))) {
@@ -63,10 +63,15 @@ export async function trustedGraph(args: GraphArgs, front: Front): Promise<Entry
 	return entry;
 }
 
-function lookUp(args: GraphArgs, { cwd, driver }: Front, trusted: boolean, templates?: TemplatePath[]): Entry {
+async function lookUp(
+	args: GraphArgs,
+	{ cwd, driver }: Front,
+	trusted: boolean,
+	templates?: TemplatePath[],
+): Promise<Entry> {
 	const paths = driver === "person" ? "anywhere" : "project";
 	try {
-		return findGraph(args.source ?? args.graph, { cwd, scope: scopeOf(args), paths, trusted, templates });
+		return await findGraph(args.source ?? args.graph, { cwd, scope: scopeOf(args), paths, trusted, templates });
 	} catch (error) {
 		if (!hasCode(error, "PROJECT_GRAPH_UNTRUSTED") || driver === "model") throw error;
 		throw new Refusal(error.code, `${error.message} Give its path or --yes, or trust the project in Pi.`);

@@ -5,20 +5,16 @@ import { type CatalogueArgs, scopeOf } from "./graph.ts";
 import { diagnosticLine, errorsIn } from "./text/diagnostics.ts";
 import { columns, oneLine } from "./text/layout.ts";
 
-export function catalogue(args: CatalogueArgs, front: Front, templates = front.pi?.templates): Listing {
-	const trusted = trustIn(front.cwd, args, front) === "trusted";
-	return listGraphs({ cwd: front.cwd, scope: scopeOf(args), trusted, templates });
-}
-
-/** The catalogue, with no graph taken for broken over a template that only Pi can find. */
-export async function checkedCatalogue(args: CatalogueArgs, front: Front): Promise<Listing> {
-	const listing = catalogue(args, front);
+/** No graph is taken for broken over a template that only Pi can find. */
+export async function catalogue(args: CatalogueArgs, front: Front): Promise<Listing> {
+	const place = { cwd: front.cwd, scope: scopeOf(args), trusted: trustIn(front.cwd, args, front) === "trusted" };
+	const listing = await listGraphs({ ...place, templates: front.pi?.templates });
 	const isSettled = front.pi?.templates || !listing.graphs.some((entry) => entry.lacksTemplate);
-	return isSettled ? listing : catalogue(args, front, await askPi(args, front));
+	return isSettled ? listing : listGraphs({ ...place, templates: await askPi(args, front) });
 }
 
 export async function list(args: CatalogueArgs, front: Front): Promise<Report> {
-	const { graphs, diagnostics } = await checkedCatalogue(args, front);
+	const { graphs, diagnostics } = await catalogue(args, front);
 	for (const diagnostic of diagnostics) front.progress(diagnosticLine(diagnostic, front.cwd));
 	const text = (): string => {
 		const heads = columns(graphs.map(({ name, level }) => [oneLine(name), level, "·"]));

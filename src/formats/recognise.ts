@@ -20,7 +20,7 @@ export function formatOf({ path, text }: Source): Format {
 		if (keys.has("graph")) return "markdown";
 		if (keys.has("circuitry") || isCircuitry) return "circuitry";
 		if (keys.has("nodes")) return "flow";
-		return /\.ya?ml$/i.test(path) ? "json" : "markdown";
+		return /\.(?:ya?ml|json)$/i.test(path) ? "json" : "markdown";
 	}
 	if (/^\s*[{/]/.test(text)) {
 		if (hasTopKey(withoutMark(text), "circuitry")) return "circuitry";

@@ -15,7 +15,7 @@ function catalogue(files) {
 	const cwd = at("project/src");
 	const list = (options = {}) => listGraphs({ cwd, trusted: true, ...options });
 	const find = (name, options = {}) => findGraph(name, { cwd, paths: "anywhere", ...options });
-	const names = (options = {}) => list(options).graphs.map(({ name, level }) => `${level} ${name}`);
+	const names = async (options = {}) => (await list(options)).graphs.map(({ name, level }) => `${level} ${name}`);
 	return { at, list, find, names };
 }
 
@@ -31,66 +31,92 @@ describe("by name", () => {
 		".pi/graphs/f.json": graph("further"),
 	};
 
-	test("the project hides the user, and only its nearest folders count", () => {
+	test("the project hides the user, and only its nearest folders count", async () => {
 		const { at, names, find, list } = catalogue(levels);
-		expect(names()).toEqual(["project both", "user mine", "project ours", `shipped ${SHIPPED}`]);
-		expect(find("both")).toMatchObject({ level: "project", hides: { level: "user", path: at("agent/graphs/a.json") } });
-		expect(find("both")).toEqual(list().graphs[0]);
+		expect(await names()).toEqual(["project both", "user mine", "project ours", `shipped ${SHIPPED}`]);
+		expect(await find("both")).toMatchObject({
+			level: "project",
+			hides: { level: "user", path: at("agent/graphs/a.json") },
+		});
+		expect(await find("both")).toEqual((await list()).graphs[0]);
 	});
 
-	test("a scope leaves out the other side", () => {
+	test("content decides the format, and the file names a graph that has no name of its own", async () => {
+		const markdown = "---\nbudget: 1\ngraph: {entry: a, nodes: {a: {command: [ls], next: done}}}\n---\n";
+		const circuitry = {
+			circuitry: "0.2",
+			resources: { t: { type: "text", value: "x" }, a: { type: "agent", inputs: ["t"] } },
+		};
+		const yaml = `# A note\n---\ncircuitry: 0.2\nresources: ${JSON.stringify(circuitry.resources)}\n`;
+		const { list, find } = catalogue({
+			"project/.pi/graphs/a.md": `\uFEFF${markdown.replaceAll("\n", " \r\n")}`,
+			"project/.pi/graphs/b.circuitry.yaml": yaml,
+			"project/.pi/graphs/c.yml": yaml.replace("# A note\n", ""),
+			"project/.pi/graphs/d.json": JSON.stringify(circuitry),
+			"project/.pi/graphs/e.yaml": graph("json"),
+			"project/.pi/graphs/README.md": "# Notes\n\ngraph: none\n",
+			"project/.pi/flows/f.md": "---\nname: f\nnodes:\n  - graph: x\n---\n",
+		});
+		const { graphs } = await list({ scope: "project" });
+		const kinds = graphs.map(({ name, compiled }) => `${name} ${compiled.plan?.root.body.pace ?? codes(compiled)}`);
+		expect(kinds).toEqual(["a eager", "b eager", "c eager", "d eager", "f GRAPH_FILE", "json lockstep"]);
+		expect(graphs[4].compiled.diagnostics[0].message).toContain("not a graph format that is read");
+		expect(codes((await find("README")).compiled)).toEqual(["E-SOURCE-SYNTAX"]);
+	});
+
+	test("a scope leaves out the other side", async () => {
 		const { names, find } = catalogue(levels);
-		expect(names({ scope: "project" })).toEqual(["project both", "project ours"]);
-		expect(find("both", { scope: "user" }).level).toBe("user");
+		expect(await names({ scope: "project" })).toEqual(["project both", "project ours"]);
+		expect((await find("both", { scope: "user" })).level).toBe("user");
 	});
 
-	test("an untrusted project hides nothing, and is not passed over in silence", () => {
+	test("an untrusted project hides nothing, and is not passed over in silence", async () => {
 		const { names, list, find } = catalogue(levels);
 		const trusted = false;
-		expect(names({ trusted })).toEqual(["user both", "user mine", `shipped ${SHIPPED}`]);
-		expect(codes(list({ trusted }))).toEqual(["PROJECT_GRAPH_UNTRUSTED"]);
-		const { level, compiled } = find("both", { trusted });
+		expect(await names({ trusted })).toEqual(["user both", "user mine", `shipped ${SHIPPED}`]);
+		expect(codes(await list({ trusted }))).toEqual(["PROJECT_GRAPH_UNTRUSTED"]);
+		const { level, compiled } = await find("both", { trusted });
 		expect([level, codes(compiled)]).toEqual(["user", ["PROJECT_GRAPH_UNTRUSTED"]]);
-		expect(() => find("ours", { trusted })).toThrow(refusal("PROJECT_GRAPH_UNTRUSTED"));
+		await expect(find("ours", { trusted })).rejects.toThrow(refusal("PROJECT_GRAPH_UNTRUSTED"));
 	});
 
-	test("a broken file is listed with its faults, and still hides a lower graph", () => {
+	test("a broken file is listed with its faults, and still hides a lower graph", async () => {
 		const { list, find } = catalogue({
 			"agent/graphs/x.json": `{"name": "${SHIPPED}" oops`,
 			"agent/graphs/nameless.json": "",
 		});
-		expect(list().graphs.map(({ name, compiled }) => [name, codes(compiled)])).toEqual([
+		expect((await list()).graphs.map(({ name, compiled }) => [name, codes(compiled)])).toEqual([
 			["nameless", ["GRAPH_FILE"]],
 			[SHIPPED, ["GRAPH_FILE"]],
 		]);
-		expect(find(SHIPPED)).toMatchObject({ level: "user", compiled: { plan: undefined } });
+		expect(await find(SHIPPED)).toMatchObject({ level: "user", compiled: { plan: undefined } });
 	});
 
-	test("a broken file that another hides still has its faults listed", () => {
+	test("a broken file that another hides still has its faults listed", async () => {
 		const { at, list } = catalogue({ "agent/graphs/x.json": "{", "project/.pi/graphs/x.json": graph("x") });
-		expect(list().diagnostics).toMatchObject([{ code: "GRAPH_FILE", file: at("agent/graphs/x.json") }]);
+		expect((await list()).diagnostics).toMatchObject([{ code: "GRAPH_FILE", file: at("agent/graphs/x.json") }]);
 	});
 
-	test("two files with one name at one level name each other, and neither runs", () => {
+	test("two files with one name at one level name each other, and neither runs", async () => {
 		const { at, list, find } = catalogue({ "agent/graphs/a.json": graph("x"), "agent/flows/b.json": graph("x") });
-		const twins = list().graphs.filter(({ name }) => name === "x");
+		const twins = (await list()).graphs.filter(({ name }) => name === "x");
 		expect(twins.map(({ compiled }) => codes(compiled))).toEqual([["DUPLICATE_GRAPH_NAME"], ["DUPLICATE_GRAPH_NAME"]]);
-		const { plan, diagnostics } = find("x").compiled;
+		const { plan, diagnostics } = (await find("x")).compiled;
 		expect(plan).toBeUndefined();
 		expect(diagnostics[0].message).toContain(`${at("agent/graphs/a.json")} and ${at("agent/flows/b.json")}`);
 	});
 
-	test("an unreadable folder is a fault, and no graph below it is taken in its place", () => {
+	test("an unreadable folder is a fault, and no graph below it is taken in its place", async () => {
 		const { list, find } = catalogue({ "agent/graphs": "a file", "project/.pi/graphs/x.json": graph("x") });
-		expect(codes(list())).toEqual(["GRAPH_DIR_READ"]);
-		expect(() => find(SHIPPED)).toThrow(refusal("GRAPH_DIR_READ", "agent/graphs"));
-		expect(find("x").level).toBe("project");
+		expect(codes(await list())).toEqual(["GRAPH_DIR_READ"]);
+		await expect(find(SHIPPED)).rejects.toThrow(refusal("GRAPH_DIR_READ", "agent/graphs"));
+		expect((await find("x")).level).toBe("project");
 	});
 
-	test("an unknown name gets the nearest, or the name inside the file that it matches", () => {
+	test("an unknown name gets the nearest, or the name inside the file that it matches", async () => {
 		const { find } = catalogue({ "agent/graphs/deploy.json": graph("release") });
-		expect(() => find("relaese")).toThrow(refusal("UNKNOWN_GRAPH", 'Did you mean "release"?'));
-		expect(() => find("deploy")).toThrow(refusal("UNKNOWN_GRAPH", 'is named "release"'));
+		await expect(find("relaese")).rejects.toThrow(refusal("UNKNOWN_GRAPH", 'Did you mean "release"?'));
+		await expect(find("deploy")).rejects.toThrow(refusal("UNKNOWN_GRAPH", 'is named "release"'));
 	});
 });
 
@@ -101,28 +127,28 @@ describe("by path", () => {
 		"project/src/plain": graph("near"),
 	};
 
-	test("a person may name any file", () => {
+	test("a person may name any file", async () => {
 		const { find } = catalogue(files);
-		expect([find("~/elsewhere/g.json"), find("plain")]).toMatchObject([
+		expect([await find("~/elsewhere/g.json"), await find("plain")]).toMatchObject([
 			{ name: "far", level: "path" },
 			{ name: "near", level: "path" },
 		]);
-		expect(() => find("gone.json")).toThrow(refusal("UNKNOWN_GRAPH", "project/src/gone.json"));
+		await expect(find("gone.json")).rejects.toThrow(refusal("UNKNOWN_GRAPH", "project/src/gone.json"));
 	});
 
-	test("a model may name only the project's files, which need its trust", () => {
+	test("a model may name only the project's files, which need its trust", async () => {
 		const { at, find } = catalogue(files);
 		const paths = "project";
 		symlinkSync(at("elsewhere/g.json"), at("project/src/link"));
 		for (const path of ["../../elsewhere/g.json", at("project-2/g.json"), "link", at("gone.json")]) {
-			expect(() => find(path, { paths })).toThrow(refusal("PATH_OUTSIDE_PROJECT"));
+			await expect(find(path, { paths })).rejects.toThrow(refusal("PATH_OUTSIDE_PROJECT"));
 		}
-		expect(find("../src/plain", { paths }).level).toBe("project");
-		expect(() => find("./plain", { paths, trusted: false })).toThrow(refusal("PROJECT_GRAPH_UNTRUSTED"));
+		expect((await find("../src/plain", { paths })).level).toBe("project");
+		await expect(find("./plain", { paths, trusted: false })).rejects.toThrow(refusal("PROJECT_GRAPH_UNTRUSTED"));
 	});
 });
 
-test("a file that cannot be taken as text says why", () => {
+test("a file that cannot be taken as text says why", async () => {
 	const { at, list } = catalogue({
 		"agent/graphs/a.json": Buffer.from(graph("café"), "latin1"),
 		"agent/graphs/b.json": Buffer.from(`\uFEFF${graph("wide")}`, "utf16le"),
@@ -130,7 +156,7 @@ test("a file that cannot be taken as text says why", () => {
 	});
 	truncateSync(at("agent/graphs/c.json"), MAX_FILE_BYTES + 1);
 	symlinkSync(at("gone"), at("agent/graphs/d.json"));
-	const messages = list().graphs.flatMap(({ compiled }) => compiled.diagnostics.map(({ message }) => message));
+	const messages = (await list()).graphs.flatMap(({ compiled }) => compiled.diagnostics.map(({ message }) => message));
 	expect(messages).toEqual(
 		[/not UTF-8/, /not UTF-8/, /16 MiB/, /cannot be read/].map((cause) => expect.stringMatching(cause)),
 	);

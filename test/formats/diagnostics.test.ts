@@ -11,6 +11,7 @@ const route = (from) => when(from, ["input", "exists"], "b");
 const shared = (context = {}, fields = {}) => ({ context: { mode: "shared", ...context }, ...fields });
 const thread = (fields = {}) => agent({ context: { threadKey: "t" }, ...fields });
 const unstored = { response: { storeOutput: false } };
+const forEach = { in: "input.files", max: 9 };
 const artifact = { storage: "artifact" };
 
 /** A code, a file with that fault, the text at its place, and any other codes that come with it. */
@@ -35,6 +36,11 @@ const CASES = [
 	["CONDITION", testing({ path: "input", op: "equals", value: 1 }), '"equals"'],
 	["SET_ASSIGNMENT_SOURCE", b(set("x", null, { from: "input" })), "{"],
 	["SET_ASSIGNMENT_SOURCE", b(set("x", 1, { mode: "unset" })), "{"],
+	["FOR_EACH", fileWith({ forEach, context: { mode: "thread" } }), '"thread"'],
+	["FOR_EACH", fileWith({ forEach, ...shared() }), '"shared"'],
+	["FOR_EACH", b({ ...set("x", 1), forEach }), '"forEach"'],
+	["CALL_GRAPH", b({ type: "call", graph: "gone" }), '"gone"'],
+	["UNKNOWN_FIELD", b({ type: "call", graph: "gone", retry: {} }), '"retry"', "CALL_GRAPH"],
 	["ERROR_ROUTE", fileWith({ onError: { strategy: "route" } }), '"strategy"'],
 	["ERROR_ROUTE", fileWith({ onError: { to: "b" } }), '"to"'],
 	["GRAPH_STRUCTURE", fileWith({ retry: { maxAttempts: 1.5 } }), "1.5"],
@@ -123,7 +129,7 @@ const CASES = [
 ];
 
 /** These are about folders, and are tested with the catalogue. */
-const OF_THE_CATALOGUE = ["GRAPH_DIR_READ", "DUPLICATE_GRAPH_NAME", "PROJECT_GRAPH_UNTRUSTED"];
+const OF_THE_CATALOGUE = ["GRAPH_DIR_READ", "DUPLICATE_GRAPH_NAME", "PROJECT_GRAPH_UNTRUSTED", "AGENT_SETTING_IGNORED"];
 
 test.each(CASES)("%s (%#)", (code, file, text, ...others) => {
 	const faults = faultsOf(file);

@@ -69,7 +69,8 @@ describe("defaults", () => {
 
 	test("an artifact's media type follows its format", () => {
 		const typeOf = (fields) =>
-			taskOf(agent({ response: { storage: "artifact", ...fields } })).response.artifact.mediaType;
+			planOf({ nodes: { a: agent({ response: { storage: "artifact", ...fields } }) } }).root.body.nodes[0].artifact
+				.mediaType;
 		expect([{}, { format: "json" }, { schema: true }].map(typeOf)).toEqual([
 			"text/plain",
 			"application/json",

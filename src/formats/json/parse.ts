@@ -96,7 +96,10 @@ function syntaxFault(kind: string, token: string, hasBegun: boolean): string {
 		const name = `U+${unseen.toString(16).toUpperCase().padStart(4, "0")}`;
 		return `The invisible character ${name} cannot stand outside a string.${unseen === 0 ? " Save the file as UTF-8." : ""}`;
 	}
-	if (!hasBegun) return token === "" ? "The file is empty." : 'This is not a graph: a JSON graph begins with "{".';
+	if (!hasBegun)
+		return token === ""
+			? "The file is empty."
+			: 'This is not a graph: a JSON graph begins with "{", and a YAML one has the key "circuitry".';
 	if (token === "") return "The file ends before all its brackets are closed.";
 	if (/^['‘’“”]/.test(token)) return 'JSON puts keys and strings in straight double quotes (").';
 	return `${CAUSES[kind] ?? `${quoted(token)} is not JSON. Keys and strings go in double quotes`}.`;
