@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ExtensionUIContext } from "@earendil-works/pi-coding-agent";
 import type { Question } from "../commands/command.ts";
-import { printable, type Reading } from "../commands/dialog.ts";
+import { printable, type Reading, readAnswer } from "../commands/dialog.ts";
 import { show } from "./output.ts";
 import type { Seat, Session } from "./seat.ts";
 import { wrap } from "./views.ts";
@@ -21,13 +21,16 @@ export async function confirm(seat: Seat, question: string, signal: AbortSignal)
 /** `undefined`, which leaves the question open, when the dialog is dismissed. */
 export function ask(seat: Seat, question: Question, signal: AbortSignal): Promise<Reading | undefined> {
 	const { id, form, prompt, options = [] } = question;
-	const labels = form === "confirm" ? [YES, NO, NO_WITH_COMMENT] : options.map(printable);
+	const labels = form === "confirm" ? [YES, NO, NO_WITH_COMMENT] : optionLines(question).map(printable);
 	return open(seat, signal, async (ui, signal) => {
 		const title = titleFor(seat, `${printable(id)} asks:`, prompt.trim(), labels.length);
 		if (form === "input") {
-			let value: string | undefined = "";
-			while (value?.trim() === "") value = await ui.input(title, undefined, { signal });
-			return value === undefined ? undefined : { value };
+			for (let hint = ""; ; hint = "\n\nThe answer cannot be blank.") {
+				const typed = await ui.input(title + hint, undefined, { signal });
+				if (typed === undefined) return undefined;
+				const reading = typed.trim() === "" ? undefined : readAnswer(question, typed);
+				if (reading) return reading;
+			}
 		}
 		const chosen = await ui.select(title, labels, { signal });
 		if (chosen === undefined || !labels.includes(chosen)) return undefined;
@@ -36,6 +39,10 @@ export function ask(seat: Seat, question: Question, signal: AbortSignal): Promis
 		const comment = await ui.input(`${title}\n\nNo. Your comment for the next agent:`, undefined, { signal });
 		return comment === undefined ? undefined : { value: false, comment: comment.trim() || undefined };
 	});
+}
+
+function optionLines({ options = [], labels = [] }: Question): string[] {
+	return options.map((option, at) => (labels[at] && labels[at] !== option ? `${option}: ${labels[at]}` : option));
 }
 
 /** The terminal's dialog does not scroll, and a tall one loses its choices. So a long prompt goes in the conversation. */

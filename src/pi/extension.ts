@@ -1,4 +1,5 @@
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { offerCircuitry } from "./circuitry-tools.ts";
 import type { FrontEnd } from "./front-end.ts";
 import { TOOLS } from "./tool-definitions.ts";
 import { registerViews } from "./views.ts";
@@ -17,9 +18,21 @@ function load(): NonNullable<typeof loading> {
 	return loading;
 }
 
+/** Suspended runs are looked for once Pi is up, so that its start does not wait for that. */
+const REMINDER_MS = 300;
+
+function remind(ctx: ExtensionContext): void {
+	import("./load.ts")
+		.then(({ loadReminder }) => loadReminder())
+		.then((loaded) => loaded.remind(ctx.cwd, (text) => ctx.ui.notify(text, "warning")))
+		// The session may have ended by then. Any trouble with the runs themselves is for `/graph runs` to report.
+		.catch(() => {});
+}
+
 /** Only registers. Everything else is loaded on first use, so that Pi's start does not pay for it. */
 export default function graphlog(pi: ExtensionAPI): void {
 	let frontEnd: FrontEnd | undefined;
+	let reminder: NodeJS.Timeout | undefined;
 	const use = async (ctx: ExtensionContext): Promise<FrontEnd> => {
 		const loaded = await load();
 		frontEnd ??= new loaded.FrontEnd(pi, ctx);
@@ -30,12 +43,12 @@ export default function graphlog(pi: ExtensionAPI): void {
 	pi.registerCommand("graph", {
 		description: "Run, steer and explain multi-agent graphs. Start with /graph demo",
 		getArgumentCompletions: async (typed) => (await load()).completions(typed),
-		handler: async (line, ctx) => (await use(ctx)).graph(line),
+		handler: async (line, ctx) => (await use(ctx)).graph(line, ctx),
 	});
 	for (const name of ["pig", "pi-graph"]) {
 		pi.registerCommand(name, {
 			description: "pi-graph's commands: list, validate, visualize, run, resume, inspect, delete, skip",
-			handler: async (line, ctx) => (await use(ctx)).pig(line),
+			handler: async (line, ctx) => (await use(ctx)).pig(line, ctx),
 		});
 	}
 	for (const tool of TOOLS) {
@@ -45,9 +58,11 @@ export default function graphlog(pi: ExtensionAPI): void {
 				(await use(ctx)).tool({ name: tool.name, args, signal, onUpdate }),
 		});
 	}
+	offerCircuitry(pi, async (call, ctx) => (await use(ctx)).tool(call));
 
-	pi.on("input", async (input) => ((await frontEnd?.takeAnswer(input)) ? { action: "handled" } : undefined));
+	pi.on("input", async (input) => ((await frontEnd?.hear(input)) ? { action: "handled" } : undefined));
 	pi.on("session_start", ({ reason }, ctx) => {
+		if (reason !== "reload" && ctx.hasUI) reminder = setTimeout(() => remind(ctx), REMINDER_MS).unref();
 		const left = shelf[HANDOVER];
 		if (reason === "startup" || !left) return;
 		delete shelf[HANDOVER];
@@ -55,8 +70,9 @@ export default function graphlog(pi: ExtensionAPI): void {
 		left.attach(pi, ctx);
 	});
 	pi.on("session_shutdown", async ({ reason }) => {
+		clearTimeout(reminder);
 		if (reason === "quit") return frontEnd?.quit();
-		frontEnd?.detach();
+		await frontEnd?.detach();
 		shelf[HANDOVER] = frontEnd;
 	});
 }

@@ -1,9 +1,16 @@
-import type { AgentToolResult, ExtensionAPI, ExtensionContext, InputEvent } from "@earendil-works/pi-coding-agent";
+import type {
+	AgentToolResult,
+	ExtensionAPI,
+	ExtensionCommandContext,
+	ExtensionContext,
+	InputEvent,
+} from "@earendil-works/pi-coding-agent";
 import type { AutocompleteItem } from "@earendil-works/pi-tui";
 import type { Front, Outcome } from "../commands/command.ts";
 import { execute } from "../commands/execute.ts";
 import { COMMANDS } from "../commands/table.ts";
 import { Capture } from "./capture.ts";
+import { Conversation } from "./live/conversation.ts";
 import { show } from "./output.ts";
 import { pigLine } from "./pig.ts";
 import { Seat } from "./seat.ts";
@@ -27,6 +34,7 @@ export class FrontEnd {
 		this.#desk = {
 			seat,
 			widget,
+			conversation: new Conversation(seat),
 			async ended({ data, refused }, ownedRun) {
 				if (ownedRun && !refused) capture.watch(data as Outcome);
 				else await capture.review();
@@ -34,11 +42,13 @@ export class FrontEnd {
 		};
 	}
 
-	graph(line: string): Promise<void> {
+	graph(line: string, ctx: ExtensionCommandContext): Promise<void> {
+		this.#desk.conversation.commandContext = ctx;
 		return perform({ typed: `/graph ${line}`, words: wordsOf(splitLine(line)) }, this.#desk);
 	}
 
-	async pig(line: string): Promise<void> {
+	async pig(line: string, ctx: ExtensionCommandContext): Promise<void> {
+		this.#desk.conversation.commandContext = ctx;
 		if (line.trim() !== "skip") return perform(pigLine(line), this.#desk);
 		const ways = this.#capture.end().map((runId) => `\nAnswer: /graph resume ${runId} <answer>`);
 		const text = ways.length > 0 ? `Your messages go to Pi again.${ways.join("")}` : "No run awaits a chat message.";
@@ -51,10 +61,11 @@ export class FrontEnd {
 		return result;
 	}
 
-	/** Whether the message was the answer to a run's question. */
-	async takeAnswer(input: InputEvent): Promise<boolean> {
+	/** Whether the message was the answer to a run's question. Runs give way to any other that a person wrote. */
+	async hear(input: InputEvent): Promise<boolean> {
 		const line = await this.#capture.take(input);
 		if (line) await perform(line, this.#desk);
+		else if (input.source !== "extension" && !input.text.startsWith("/")) await this.#desk.conversation.giveWay();
 		return line !== undefined;
 	}
 
@@ -63,7 +74,8 @@ export class FrontEnd {
 		this.#desk.widget.redraw();
 	}
 
-	detach(): void {
+	async detach(): Promise<void> {
+		await this.#desk.conversation.close();
 		this.#seat.detach();
 	}
 

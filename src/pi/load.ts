@@ -17,3 +17,7 @@ export function loadFrontEnd(): Promise<typeof import("./front-end.ts")> {
 	};
 	return load("../src/pi/front-end.ts", virtualModules);
 }
+
+export function loadReminder(): Promise<typeof import("../commands/reminder.ts")> {
+	return load("../src/commands/reminder.ts");
+}

@@ -5,6 +5,8 @@ import {
 	parseArgs,
 } from "@earendil-works/pi-coding-agent";
 import type { Front } from "../commands/command.ts";
+import type { LiveExecutor } from "../commands/speaking.ts";
+import { TRANSITION_TOOL } from "../plan/task.ts";
 
 /** `pi` and `ctx` throw once `ended` has aborted. */
 export type Session = { pi: ExtensionAPI; ctx: ExtensionContext; ended: AbortSignal };
@@ -64,7 +66,7 @@ export class Seat {
 	}
 
 	/** The part of a `Front` that describes the session, as it is when a command begins. */
-	surroundings(): Promise<Pick<Front, "prefix" | "cwd" | "columns" | "pi">> {
+	surroundings(live?: LiveExecutor): Promise<Pick<Front, "prefix" | "cwd" | "columns" | "pi">> {
 		const registry = (): ExtensionContext["modelRegistry"] => this.#modelRegistry;
 		return new Promise((resolve) =>
 			this.use(({ pi, ctx }) => {
@@ -74,10 +76,14 @@ export class Seat {
 					},
 					model: ctx.model,
 					thinking: pi.getThinkingLevel(),
-					tools: pi.getActiveTools(),
+					tools: pi.getActiveTools().filter((tool) => tool !== TRANSITION_TOOL),
+					live,
 				};
+				const templates = pi
+					.getCommands()
+					.flatMap(({ name, source, sourceInfo: { path } }) => (source === "prompt" ? [{ name, path }] : []));
 				const columns = (process.stdout.columns || 100) - (this.mode === "tui" ? 2 : 0);
-				resolve({ prefix: "/graph", cwd: ctx.cwd, columns, pi: { host, trusted: wasTrusted(ctx) } });
+				resolve({ prefix: "/graph", cwd: ctx.cwd, columns, pi: { host, templates, trusted: wasTrusted(ctx) } });
 			}),
 		);
 	}

@@ -1,8 +1,9 @@
 import type { Front } from "../commands/command.ts";
 import { printable } from "../commands/dialog.ts";
-import { type Executed, executeLine } from "../commands/execute.ts";
+import { type Executed, execute, executeLine } from "../commands/execute.ts";
 import type { Args } from "../commands/parse.ts";
 import { ask, confirm } from "./dialogs.ts";
+import type { Conversation, Speaker } from "./live/conversation.ts";
 import { post, show } from "./output.ts";
 import { attendedReporter, headlessReporter } from "./reporters.ts";
 import type { Seat } from "./seat.ts";
@@ -14,6 +15,7 @@ export type Line = { typed: string; words: string[]; given?: Args };
 export type Desk = {
 	seat: Seat;
 	widget: Widget;
+	conversation: Conversation;
 	/** Told of each command's end, just before its output appears. */
 	ended(executed: Executed, ownedRun: boolean): Promise<void>;
 };
@@ -24,7 +26,8 @@ export const PERSON = `${process.env.USER ?? "a person"} in Pi`;
  * Performs a person's command. Where Pi goes on taking input, it resolves as soon as the command proves to be a long
  * one, by starting a run or streaming, and the output follows.
  */
-export async function perform({ typed, words, given }: Line, { seat, widget, ended }: Desk): Promise<void> {
+export async function perform({ typed, words, given }: Line, desk: Desk): Promise<void> {
+	const { seat, widget, conversation, ended } = desk;
 	const command = printable(typed.trim());
 	const interrupt = new AbortController();
 	const signal = AbortSignal.any([seat.quitting, interrupt.signal]);
@@ -32,10 +35,15 @@ export async function perform({ typed, words, given }: Line, { seat, widget, end
 		? attendedReporter(seat, command, widget)
 		: headlessReporter(seat, command, words.includes("--json"), () => interrupt.abort());
 	const underway = Promise.withResolvers<void>();
-	let ownsRun = false;
+	let run: string | undefined;
+	const speaker: Speaker = {
+		pause: async () => void (await execute("pause", { run }, { ...front, by: `a message from ${PERSON}` })),
+		suspend: () => interrupt.abort(),
+		tell: (text) => (seat.hasUI ? show(seat, { command: "", text }) : reporter.progress(text)),
+	};
 
 	const front: Front = {
-		...(await seat.surroundings()),
+		...(await seat.surroundings(conversation.executorFor(speaker))),
 		by: PERSON,
 		driver: "person",
 		signal,
@@ -45,7 +53,7 @@ export async function perform({ typed, words, given }: Line, { seat, widget, end
 			return reporter.print(text);
 		},
 		started(runId) {
-			ownsRun = true;
+			run = runId;
 			seat.hold(done);
 			reporter.started(runId);
 			underway.resolve();
@@ -58,6 +66,8 @@ export async function perform({ typed, words, given }: Line, { seat, widget, end
 
 	const done = executeLine(words, front, given).then(async (executed) => {
 		const { text, exitCode, data } = executed;
+		const ownsRun = run !== undefined;
+		conversation.leave(speaker);
 		await ended(executed, ownsRun);
 		await reporter.end(executed);
 		// The demo is a tour for the person, and nothing for the model to act on.

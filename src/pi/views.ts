@@ -4,6 +4,8 @@ import type { ExitCode } from "../commands/command.ts";
 
 /** The `customType` of this extension's messages and entries, and the key of its widget. */
 export const GRAPH = "graph";
+/** The `customType` of the message that has the model go on with an interrupted node. */
+export const GO_ON = "graph-go-on";
 
 /** A command's output in the conversation. It has an `exitCode` once the command has ended. */
 export type Note = { command: string; text: string; exitCode?: ExitCode; data?: unknown };
@@ -12,13 +14,15 @@ const TONES = ["accent", "error", "error", "warning"] as const;
 
 export function registerViews(pi: ExtensionAPI): void {
 	pi.registerEntryRenderer<Note>(GRAPH, ({ data }, _options, theme) => data && noteView(data, theme));
-	pi.registerMessageRenderer<Note>(GRAPH, ({ details }, _options, theme) => details && noteView(details, theme));
+	for (const type of [GRAPH, GO_ON]) {
+		pi.registerMessageRenderer<Note>(type, ({ details }, _options, theme) => details && noteView(details, theme));
+	}
 }
 
 function noteView({ command, text, exitCode = 0 }: Note, theme: Theme): Component {
 	return linesView((width) => [
 		...(command ? [theme.fg(TONES[exitCode], theme.bold(truncateToWidth(command, width)))] : []),
-		...wrap(text, width),
+		...(text ? wrap(text, width) : []),
 	]);
 }
 

@@ -9,6 +9,8 @@ import { startMock } from "../support/mock-model.ts";
 import { ROOT } from "../support/workspace.ts";
 
 const PI = join(ROOT, "node_modules/@earendil-works/pi-coding-agent/dist/bundle/cli.js");
+/** Shared, or each test would compile the whole package afresh. */
+const CACHE = join(ROOT, "node_modules/.cache");
 
 export const until = (condition) => vi.waitUntil(condition, { timeout: 30_000, interval: 10 });
 
@@ -31,7 +33,7 @@ export async function project({ onTestFinished }, graphs = {}, rules = []) {
 	}
 
 	const start = (program, args) => {
-		const env = { ...mock.env, GRAPHLOG_HOME: join(mock.dir, "home") };
+		const env = { ...mock.env, GRAPHLOG_HOME: join(mock.dir, "home"), XDG_CACHE_HOME: CACHE };
 		const child = spawn(process.execPath, [program, ...args], { cwd, env });
 		children.push(child);
 		const output = { stdout: "", stderr: "" };

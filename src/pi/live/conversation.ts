@@ -1,0 +1,76 @@
+import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
+import type { LiveExecutor } from "../../commands/speaking.ts";
+import type { Seat, Session } from "../seat.ts";
+
+/** A run that a person has started or resumed here, for as long as that command lasts. */
+export type Speaker = {
+	/** Resolves when the run has been told to start nothing new. */
+	pause(): Promise<void>;
+	suspend(): void;
+	tell(text: string): void;
+	/** Set until a node that had yet to speak has given way. */
+	isPaused?: boolean;
+};
+
+/** Pi's live conversation, which runs take turns to speak in. */
+export class Conversation {
+	readonly #seat: Seat;
+	/** Those that have come to a node that speaks here. */
+	readonly #speakers = new Set<Speaker>();
+	#queue: Promise<unknown> = Promise.resolve();
+	/** Only a command is given the means to move in the session's tree. They last as long as its session. */
+	commandContext: ExtensionCommandContext | undefined;
+
+	constructor(seat: Seat) {
+		this.#seat = seat;
+	}
+
+	executorFor(speaker: Speaker): LiveExecutor {
+		let hasMovedOut = false;
+		return async (attempt) => {
+			if (hasMovedOut) return undefined;
+			const session = await new Promise<Session>((resolve) => this.#seat.use(resolve));
+			this.#speakers.add(speaker);
+			const { speak } = await import("./speak.ts");
+			const result = await this.#inTurn(attempt.signal, () => speak(attempt, session, speaker, this.commandContext));
+			if (result) return result;
+			hasMovedOut = true;
+			this.leave(speaker);
+			speaker.tell(`This conversation cannot take up ${attempt.visit}, so the run goes on in one of its own.`);
+			return undefined;
+		};
+	}
+
+	leave(speaker: Speaker): void {
+		this.#speakers.delete(speaker);
+	}
+
+	/** A person has sent a message. */
+	async giveWay(): Promise<void> {
+		await Promise.all(
+			[...this.#speakers].map(async (speaker) => {
+				await speaker.pause();
+				speaker.isPaused = true;
+			}),
+		);
+	}
+
+	/** The session is ending. Resolves when no run has anything more to do with it. */
+	async close(): Promise<void> {
+		for (const speaker of this.#speakers) speaker.suspend();
+		await this.#queue;
+		this.commandContext = undefined;
+	}
+
+	/** First come, first served. One that is cancelled while it waits does not wait on. */
+	#inTurn<T>(signal: AbortSignal, work: () => Promise<T>): Promise<T | { interrupted: true }> {
+		return new Promise((resolve, reject) => {
+			const giveUp = (): void => resolve({ interrupted: true });
+			signal.addEventListener("abort", giveUp);
+			this.#queue = this.#queue.then(() => {
+				signal.removeEventListener("abort", giveUp);
+				return signal.aborted ? giveUp() : work().then(resolve, reject);
+			});
+		});
+	}
+}
