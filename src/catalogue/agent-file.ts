@@ -41,7 +41,8 @@ export function readAgentFile(path: string): AgentFile {
 
 /** The body of a Markdown file as a model is sent it, however the file was saved. */
 export function promptOf(body: string): string {
-	return body.replace(/\r\n?/g, "\n").trim();
+	const lines = body.trim().split(/\r\n?|\n/);
+	return lines.map((line) => line.trimEnd()).join("\n");
 }
 
 /**

@@ -9,7 +9,7 @@ test("a definition is the same however it was saved", () => {
 	const text = "---\nname: scout\nmodel: a/b:high\nthinking: off\nsystem_prompt_mode: append\n---\n\nOne.\nTwo.\n";
 	const definition = { name: "scout", model: "a/b:high", thinking: "off", systemMode: "append", system: "One.\nTwo." };
 	expect(read(text).definition).toEqual(definition);
-	expect(read(`\uFEFF${text.replaceAll("---", "--- ").replaceAll("\n", "\r\n")}`).definition).toEqual(definition);
+	expect(read(`\uFEFF${text.replaceAll("\n", " \r\n")}`).definition).toEqual(definition);
 });
 
 test.each([
