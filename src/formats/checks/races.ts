@@ -14,6 +14,9 @@ type Writer = { id: string; lane: Lane };
 /** By dotted path, who writes exactly there, and who there or below. Two lanes are enough to find one that is not a reader's. */
 type Fork = { id: string; exact: Map<string, Writer[]>; within: Map<string, Writer[]> };
 
+/** Each read and write costs its lane's depth. To keep that linear, a fan-out nested deeper counts as one branch. */
+const MAX_NESTING = 16;
+
 /** The races of an eager graph, among the given readings by node. */
 export function racesIn(graph: GraphBlock, topology: Topology, readings: Map<string, Reading[]>): Race[] {
 	if (readings.size === 0) return [];
@@ -41,11 +44,13 @@ function lanesOf(graph: GraphBlock, { order, forward }: Topology): Map<Vertex, L
 	const passed = new Set<Vertex>();
 	for (const id of order) {
 		passed.add(id);
-		const [outer, branches] = [lanes.get(id), fanOuts.get(id)];
+		const outer = lanes.get(id);
+		const depth = (outer?.depth ?? 0) + 1;
+		const branches = depth <= MAX_NESTING ? fanOuts.get(id) : undefined;
 		const fork: Fork | undefined = branches && { id: String(id), exact: new Map(), within: new Map() };
 		for (const target of forward.get(id) ?? []) {
 			if (passed.has(target)) continue;
-			const lane = fork && branches?.has(target) ? { fork, outer, depth: (outer?.depth ?? 0) + 1 } : outer;
+			const lane = fork && branches?.has(target) ? { fork, outer, depth } : outer;
 			lanes.set(target, lanes.has(target) ? shared(lanes.get(target), lane) : lane);
 		}
 	}
