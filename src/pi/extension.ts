@@ -62,7 +62,7 @@ export default function graphlog(pi: ExtensionAPI): void {
 
 	pi.on("input", async (input) => ((await frontEnd?.hear(input)) ? { action: "handled" } : undefined));
 	pi.on("session_start", ({ reason }, ctx) => {
-		if (reason !== "reload" && ctx.hasUI) reminder = setTimeout(() => remind(ctx), REMINDER_MS).unref();
+		if (reason === "startup" && ctx.hasUI) reminder = setTimeout(() => remind(ctx), REMINDER_MS).unref();
 		const left = shelf[HANDOVER];
 		if (reason === "startup" || !left) return;
 		delete shelf[HANDOVER];

@@ -74,9 +74,8 @@ export class FrontEnd {
 		this.#desk.widget.redraw();
 	}
 
-	async detach(): Promise<void> {
-		await this.#desk.conversation.close();
-		this.#seat.detach();
+	detach(): Promise<void> {
+		return this.#desk.conversation.close();
 	}
 
 	quit(): Promise<void> {

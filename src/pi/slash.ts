@@ -39,6 +39,7 @@ export async function perform({ typed, words, given }: Line, desk: Desk): Promis
 	const speaker: Speaker = {
 		pause: async () => void (await execute("pause", { run }, { ...front, by: `a message from ${PERSON}` })),
 		suspend: () => interrupt.abort(),
+		progress: reporter.progress,
 		tell: (text) => (seat.hasUI ? show(seat, { command: "", text }) : reporter.progress(text)),
 	};
 

@@ -36,7 +36,20 @@ describe.concurrent("templates in the live conversation", () => {
 		const nodes = {
 			mend: { template: "mend", limit: 3, onLimit: "fail", next: "check" },
 			check: { command: ["test", "-e", "mended"], on: { pass: "judge", fail: "mend" } },
-			judge: { template: "judge", tools: { allow: ["read"] }, output: "out", on: { changed: "done" }, default: "fail" },
+			judge: {
+				template: "judge",
+				thinking: "high",
+				tools: { allow: ["read"] },
+				output: "out",
+				on: { changed: "ship" },
+				default: "fail",
+			},
+			ship: {
+				human: "Ship?",
+				kind: "choice",
+				options: ["now", "later"].map((id) => ({ id, label: `Ship it ${id}` })),
+				on: { now: "done", later: "fail" },
+			},
 		};
 		const { rpc, cli, mock, cwd, sent, offered } = await withTemplates(
 			t,
@@ -46,13 +59,15 @@ describe.concurrent("templates in the live conversation", () => {
 				{ system: "summariz", text: "One lap so far." },
 				{ match: "^MEND", times: 1, text: "A first try." },
 				{ match: "^MEND", tool: { name: "write", args: { path: "mended", content: "" } } },
-				{ match: "^JUDGE", tool: [bash("touch forbidden"), { name: "graph_transition", args: { to: "done" } }] },
+				{ match: "^JUDGE", tool: [bash("touch forbidden"), { name: "graph_transition", args: { to: "ship" } }] },
 				{ role: "tool", text: "Fine." },
 			],
 		);
 		const pi = rpc();
 		await pi.chat("Remember the walrus.");
+		const { thinkingLevel } = await pi.call("get_state");
 		await pi.say("/graph run loop --model mock/large");
+		await pi.dialog({ value: "now: Ship it now" });
 		const outcome = await pi.outcome(1);
 		t.expect(outcome).toMatchObject({ status: "completed", result: { out: "Fine." } });
 		t.expect(outcome.usage).toMatchObject({ turns: 6, inputTokens: 600, outputTokens: 60 });
@@ -62,6 +77,13 @@ describe.concurrent("templates in the live conversation", () => {
 		t.expect(existsSync(join(cwd, "forbidden"))).toBe(false);
 
 		await pi.chat("And now?");
+		t.expect(
+			mock
+				.requests()
+				.slice(-3)
+				.map(({ body }) => body.reasoning_effort),
+		).toEqual(["high", "high", undefined]);
+		t.expect((await pi.call("get_state")).thinkingLevel).toBe(thinkingLevel);
 		t.expect(mock.requests().map(({ body }) => body.model)).toEqual(["small", ...Array(6).fill("large"), "small"]);
 		t.expect(offered().slice(-3)).toEqual([true, true, false]);
 		t.expect(await pi.quit()).toMatchObject({ code: 0, stderr: "" });

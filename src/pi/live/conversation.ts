@@ -7,6 +7,8 @@ export type Speaker = {
 	/** Resolves when the run has been told to start nothing new. */
 	pause(): Promise<void>;
 	suspend(): void;
+	/** A line that passes, and one that stays in view. */
+	progress(text: string): void;
 	tell(text: string): void;
 	/** Set until a node that had yet to speak has given way. */
 	isPaused?: boolean;
@@ -29,10 +31,12 @@ export class Conversation {
 		let hasMovedOut = false;
 		return async (attempt) => {
 			if (hasMovedOut) return undefined;
-			const session = await new Promise<Session>((resolve) => this.#seat.use(resolve));
 			this.#speakers.add(speaker);
 			const { speak } = await import("./speak.ts");
-			const result = await this.#inTurn(attempt.signal, () => speak(attempt, session, speaker, this.commandContext));
+			const result = await this.#inTurn(attempt.signal, async () => {
+				const session = await new Promise<Session>((resolve) => this.#seat.use(resolve));
+				return speak(attempt, session, speaker, this.commandContext);
+			});
 			if (result) return result;
 			hasMovedOut = true;
 			this.leave(speaker);
@@ -55,11 +59,14 @@ export class Conversation {
 		);
 	}
 
-	/** The session is ending. Resolves when no run has anything more to do with it. */
+	/** The session is ending. Leaves its seat once no run has anything more to do with it. */
 	async close(): Promise<void> {
 		for (const speaker of this.#speakers) speaker.suspend();
+		this.#queue = this.#queue.then(() => {
+			this.commandContext = undefined;
+			this.#seat.detach();
+		});
 		await this.#queue;
-		this.commandContext = undefined;
 	}
 
 	/** First come, first served. One that is cancelled while it waits does not wait on. */

@@ -64,6 +64,7 @@ async function prepare(floor: Floor, speaker: Speaker, commands: ExtensionComman
 	// A summary only saves tokens, so the node goes on without one.
 	if (prompt.collapse && !commands) keepLaps("Pi allows that only after a /graph command in this session.");
 	else if (prompt.collapse && commands) {
+		speaker.progress("… summarising the earlier laps");
 		await collapse(floor, commands.navigateTree).catch((error: unknown) => keepLaps(messageOf(error)));
 	}
 	if (task.session?.collapse) markBeginning(floor);
