@@ -4,7 +4,7 @@ if (major < 22 || (major === 22 && minor < 19)) {
 	console.error(`graphlog needs Node 22.19 or later, as Pi does. This is Node ${process.versions.node}.`);
 	process.exit(2);
 }
-(await import("node:module")).enableCompileCache();
-const { load } = await import("./load.js");
-const { main } = await load("../src/cli/main.ts");
+process.getBuiltinModule("node:module").enableCompileCache();
+(await import("./strip-types.js")).allowTypeScript();
+const { main } = await import("../src/cli/main.ts");
 await main(process.argv.slice(2));

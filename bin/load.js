@@ -1,11 +1,7 @@
 import { createRequire } from "node:module";
-import { homedir } from "node:os";
-import { join } from "node:path";
+import { CACHE } from "./cache.js";
 
-/** jiti runs whatever it finds in its cache, so that is kept out of the temporary folder, which all users share. */
-const CACHE = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "pi-graphlog");
-
-/** Loads one of the package's TypeScript modules. Node itself will not strip types under `node_modules`. */
+/** Loads one of the package's TypeScript modules into someone else's process, whose own loading it leaves alone. */
 export function load(path, virtualModules) {
 	// Required, because importing it would have Node scan all of it for exports on every start.
 	const { createJiti } = createRequire(import.meta.url)("jiti");

@@ -1,5 +1,6 @@
 import { Refusal } from "../plan/refusal.ts";
-import { deleteRun, ownedElsewhere } from "../runtime/control.ts";
+import { ownedElsewhere } from "../runtime/control.ts";
+import { deleteRun } from "../runtime/delete.ts";
 import { standingOf } from "../runtime/standing.ts";
 import type { Front, Report } from "./command.ts";
 import { locate } from "./locate.ts";
@@ -15,6 +16,7 @@ export async function remove({ run, yes }: { run: string; yes?: boolean }, front
 		const question = `Delete this run, with its transcripts and artifacts?\n${summary ? statusLine(summary.outcome) : runId}`;
 		if (!(await front.confirm(question))) throw new Refusal("DECLINED", `Run ${runId} was kept.`);
 	}
-	await deleteRun(place);
-	return { data: { runId, deleted: true }, text: () => `Deleted run ${runId}.` };
+	const kept = await deleteRun(place);
+	const lines = kept.map(({ ref }) => `The work in its worktree is kept on ${ref}.`);
+	return { data: { runId, deleted: true, kept }, text: () => [`Deleted run ${runId}.`, ...lines].join("\n") };
 }

@@ -53,7 +53,15 @@ export const COMMANDS: readonly Command[] = [
 	{
 		name: "run",
 		summary: "Start a run",
-		positionals: [graph, { name: "text", describe: "becomes input.task, or the input that the graph leaves open", optional: true, rest: true }],
+		positionals: [
+			graph,
+			{
+				name: "text",
+				describe: "becomes input.task, or the input that the graph leaves open",
+				optional: true,
+				rest: true,
+			},
+		],
 		flags: {
 			input: { value: "JSON|@FILE|-", describe: "the input object" },
 			model,

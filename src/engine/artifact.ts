@@ -3,7 +3,8 @@ import { join } from "node:path";
 import type { Json } from "../plan/json.ts";
 import type { Artifact } from "../plan/plan.ts";
 import { byteLength, cutToBytes } from "../plan/text.ts";
-import type { ArtifactStored, RunStarted } from "./events.ts";
+import type { ArtifactStored } from "./events.ts";
+import type { RunState } from "./state.ts";
 
 const EXTENSIONS = new Map([
 	["application/json", "json"],
@@ -16,7 +17,7 @@ export function artifactOf(
 	output: Json,
 	artifact: Artifact,
 	visit: string,
-	{ dir, runId }: RunStarted,
+	{ dir, launch: { runId } }: RunState,
 ): ArtifactStored {
 	const body = typeof output === "string" ? output : JSON.stringify(output);
 	const sha256 = createHash("sha256").update(body).digest("hex");

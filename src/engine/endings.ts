@@ -18,7 +18,7 @@ export function succeed(draft: Draft, visit: Visit, said: Said[] = []): void {
 	}
 	const verdict = rule ? render(rule, ended) : ended.verdict;
 	if (artifact) {
-		draft.emit(artifactOf(ended.output ?? null, artifact, visit.path, draft.state.launch));
+		draft.emit(artifactOf(ended.output ?? null, artifact, visit.path, draft.state));
 		ended = visit;
 	}
 	const staged = stage(ended, writes);

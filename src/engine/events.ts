@@ -23,7 +23,7 @@ export type Logged = { seq: number; at: number; event: RunEvent };
 /** What the world tells the engine. Facts carry everything that is not deterministic. */
 export type Fact =
 	| RunStarted
-	| ({ type: "run_resumed"; by: string; answer?: Answer } & Settings)
+	| ({ type: "run_resumed"; by: string; answer?: Answer; dir?: string } & Settings)
 	/** The log was opened with work in flight and no owner: that owner died. */
 	| { type: "owner_lost" }
 	| { type: "run_continued" }
@@ -103,7 +103,7 @@ export type RunStarted = Settings & {
 	cwd: string;
 	/** The folder under which the run is listed. */
 	project: string;
-	/** The run's own folder. */
+	/** The run's own folder. A resume gives it again when it has moved. */
 	dir: string;
 	plan: Plan;
 	input: Json;

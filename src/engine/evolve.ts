@@ -56,6 +56,7 @@ function evolveRun(state: RunState, event: Exclude<RunEvent, VisitEvent | BlockE
 		case "run_started":
 		case "run_resumed":
 			applySettings(state, event);
+			state.dir = event.dir ?? state.dir;
 			state.status = "running";
 			state.halting = undefined;
 			state.failure = undefined;
@@ -172,7 +173,7 @@ function evolveVisit(state: RunState, event: VisitEvent): void {
 			break;
 		case "artifact_stored":
 			visit.output = event.reference;
-			state.artifacts.push({ visit: visit.path, file: `${state.launch.dir}/${event.file}`, artifact: event.reference });
+			state.artifacts.push({ visit: visit.path, file: `${state.dir}/${event.file}`, artifact: event.reference });
 			break;
 		default:
 			evolveEnding(state, visit, event);
@@ -239,8 +240,9 @@ function startBlock(state: RunState, visit: Visit, input: Json | undefined): voi
 	visit.input = input;
 	visit.children = noChildren();
 	if (block.kind === "graph") visit.graph = newGraphState(block, input, state.activeMs);
-	// A fan that runs no item still uses an attempt, or a loop through it would escape every limit.
-	else if (!Array.isArray(input) || input.length === 0 || input.length > block.max)
+	// A block that will run nothing still uses an attempt, or a loop through it would escape every limit.
+	const hasItems = block.kind === "fan" && Array.isArray(input) && input.length > 0 && input.length <= block.max;
+	if (block.kind === "fan" ? !hasItems : visit.node.input && input === undefined)
 		charge(visit, (meter) => meter.attempts++);
 	move(state, visit, "running");
 }

@@ -51,6 +51,8 @@ export function refuseIfCompleted({ status, launch: { runId } }: RunState): void
 }
 
 function reopen(draft: Draft, visit: Visit): void {
+	// A block that failed by its own rule has nothing in it to run again, and reopened would pass for done.
+	if (visit.phase === "failed" && visit.children?.tally.failed === 0) return;
 	if (visit.phase === "failed") draft.emit({ type: "visit_reopened", visit: visit.path });
 	if (visit.phase === "running") for (const child of visit.children?.all ?? []) reopen(draft, child);
 }

@@ -6,10 +6,12 @@ import { fan } from "./blocks/fan.ts";
 import { lockstep } from "./blocks/lockstep.ts";
 import type { Rule } from "./blocks/rule.ts";
 import type { Draft } from "./draft.ts";
+import { fail } from "./endings.ts";
 import { evaluate } from "./evaluate.ts";
 import { conclude } from "./halt.ts";
 import { within } from "./limits.ts";
 import { read, type Visit } from "./state.ts";
+import { missingRead } from "./writes.ts";
 
 const PACES: Record<GraphBlock["pace"], Rule> = { lockstep, eager };
 
@@ -26,11 +28,13 @@ export function start(draft: Draft, visit: Visit): void {
 		startAttempt(draft, visit, body);
 		return;
 	}
-	if (body.kind === "fan" && !within(draft, visit, ["attempts"])) return;
+	if (visit.parent && !within(draft, visit, ["attempts"])) return;
 	const given = body.kind === "fan" ? body.items : input;
 	const value = visit.parent && given && evaluate(given, (ref) => read(visit, ref, "keep"));
 	draft.emit({ type: "block_started", visit: visit.path, input: value });
-	ruleOf(body).begin(draft, visit);
+	const missing = body.kind === "graph" && visit.parent ? missingRead(visit, input) : undefined;
+	if (missing) fail(draft, visit, { ...missing, code: "MISSING_INPUT" });
+	else ruleOf(body).begin(draft, visit);
 	draft.wake(visit);
 }
 

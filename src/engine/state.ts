@@ -19,6 +19,7 @@ export type SetLimit = ScopedLimit & { max: number };
 /** All that is known of a run: a fold of its log. Only `evolve` changes it. */
 export type RunState = {
 	launch: RunStarted;
+	dir: string;
 	startedAt: number;
 	/** Of the latest event. */
 	seq: number;
@@ -152,6 +153,7 @@ export function initialState(launch: RunStarted, at: number): RunState {
 	const root = newVisit("", "", launch.plan.root);
 	return {
 		launch,
+		dir: launch.dir,
 		startedAt: at,
 		seq: 0,
 		at,

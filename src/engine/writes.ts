@@ -1,4 +1,4 @@
-import { type Ref, refsIn } from "../plan/expr.ts";
+import { type Expr, type Ref, refsIn } from "../plan/expr.ts";
 import { isObject, type Json, type JsonObject, pathText, valueAt } from "../plan/json.ts";
 import type { Write } from "../plan/plan.ts";
 import { type PathWrites, writesOfStep } from "./blocks/graph-state.ts";
@@ -34,14 +34,18 @@ export function stage(visit: Visit, writes: Write[], error?: JsonObject): Staged
 	return staged;
 }
 
+export function missingRead(visit: Visit, expr: Expr | undefined): Failure | undefined {
+	const missing = refsIn(expr).find((ref) => ref.required && read(visit, ref) === undefined);
+	if (!missing) return undefined;
+	const message = `${pathText(missing.path)} is missing from the ${missing.of}.`;
+	return { code: "SET_NODE_ERROR", message, ...(missing.of === "state" && { repeats: true }) };
+}
+
 /** Why the visit's own writes cannot be made: they read what is not there, or add to what is not a number. */
 export function writeFailure(visit: Visit, writes: Write[]): Failure | undefined {
 	for (const write of writes) {
-		if (write.mode === "unset" || "value" in write.value) continue;
-		const missing = refsIn(write.value).find((ref) => ref.required && read(visit, ref) === undefined);
-		if (!missing) continue;
-		const message = `${pathText(missing.path)} is missing from the ${missing.of}.`;
-		return { code: "SET_NODE_ERROR", message, ...(missing.of === "state" && { repeats: true }) };
+		const missing = write.mode === "unset" ? undefined : missingRead(visit, write.value);
+		if (missing) return missing;
 	}
 	return writes.some(({ mode }) => mode === "add") ? additionFailure(visit, writes) : undefined;
 }

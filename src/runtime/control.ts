@@ -1,5 +1,3 @@
-import { renameSync, rmSync } from "node:fs";
-import { join } from "node:path";
 import { type Outcome, outcomeOf } from "../../projections/outcome.ts";
 import { decide } from "../engine/decide.ts";
 import type { Fact } from "../engine/events.ts";
@@ -7,14 +5,14 @@ import { checkResumable } from "../engine/operator.ts";
 import { accept } from "../engine/questions.ts";
 import type { RunState } from "../engine/state.ts";
 import type { EventLog } from "../log/event-log.ts";
-import { hasCode, Refusal } from "../plan/refusal.ts";
+import { Refusal } from "../plan/refusal.ts";
 import type { Equipment } from "./equip.ts";
 import { type Host, own } from "./launch.ts";
 import type { Owner } from "./owner.ts";
 import type { OperatorFact } from "./protocol.ts";
 import { askOwner, describeOwner, type Live, reach } from "./reach.ts";
 import { recover } from "./recover.ts";
-import { type RunPlace, runsDir } from "./runs.ts";
+import type { RunPlace } from "./runs.ts";
 import { dropSummary, refreshSummary, summaryOf } from "./summary.ts";
 
 export type Resumption = Pick<Extract<Fact, { type: "run_resumed" }>, "answer" | "limits" | "timeoutMs">;
@@ -39,7 +37,8 @@ export async function resumeRun(
 				checkResumable(state, limits);
 				if (answer) accept(state, answer);
 				const { executors, agents } = await prepare(state);
-				const { record } = decide(state, { type: "run_resumed", by: host.by, ...resumption, agents }, Date.now());
+				const dir = place.dir === state.dir ? undefined : place.dir;
+				const { record } = decide(state, { type: "run_resumed", by: host.by, ...resumption, agents, dir }, Date.now());
 				return await own(place, { ...host, executors, dir: place.dir, state }, async () => found.log, record);
 			} catch (error) {
 				await found.log.close();
@@ -61,7 +60,7 @@ async function adopt(place: RunPlace, log: EventLog): Promise<RunState> {
 	return state;
 }
 
-async function endLeftovers({ inFlight, launch }: RunState, log: EventLog): Promise<void> {
+export async function endLeftovers({ inFlight, launch }: RunState, log: EventLog): Promise<void> {
 	for (const { attempt } of inFlight) {
 		const { messages = [], start } = attempt?.conversation ?? {};
 		if (messages.length === 0) continue;
@@ -98,28 +97,6 @@ export async function operate(
 		const outcome = await askOwner(found.owner, { op: "submit", runId: place.runId, fact });
 		if (outcome) return outcome;
 	}
-}
-
-/** A run whose log is damaged can be deleted; a live one cannot. */
-export async function deleteRun(place: RunPlace): Promise<void> {
-	const unlessUnreadable = (error: unknown): undefined => {
-		if (!["LOG_DAMAGED", "LOG_MISSING", "LOG_WRITE_FAILED"].some((code) => hasCode(error, code))) throw error;
-	};
-	const found = await reach(place).catch(unlessUnreadable);
-	if (found && "owner" in found) throw ownedElsewhere(place, found);
-	// Moved aside while the log is still held, so that nobody takes over, or lists, half a run.
-	const doomed = join(runsDir(place.home), `.deleted-${place.runId}`);
-	try {
-		// Nothing is appended, since deleting runs is how a full disk gets mended.
-		await (found &&
-			recover(found.log)
-				.then((state) => endLeftovers(state, found.log))
-				.catch(unlessUnreadable));
-		renameSync(place.dir, doomed);
-	} finally {
-		await found?.log.close().catch(() => {});
-	}
-	rmSync(doomed, { recursive: true, force: true });
 }
 
 export function ownedElsewhere({ runId }: RunPlace, { owner }: Pick<Live, "owner">): Refusal {

@@ -6,20 +6,21 @@ import { hasCode, Refusal } from "../plan/refusal.ts";
 import { lastSeq, type ReadOptions, type Request } from "./protocol.ts";
 import type { RunPlace } from "./runs.ts";
 import { request } from "./socket.ts";
-import { type OwnerAddress, readSummary } from "./summary.ts";
+import { type OwnerAddress, readSummary, type Summary } from "./summary.ts";
 
 /** How long a reader or a new owner may hold the log, with no socket, before a contender gives up. */
 const CONTENTION_MS = 30_000;
 
-export type Live = { owner: OwnerAddress; outcome: Outcome };
+export type Live = Summary & { owner: OwnerAddress };
 
 /** A run is either live, with an owner that answers, or it is ours to open. The caller then closes the log. */
 export async function reach(place: RunPlace, durability: Durability = "disk"): Promise<Live | { log: EventLog }> {
 	const deadline = Date.now() + CONTENTION_MS;
 	for (;;) {
-		const owner = readSummary(place.dir)?.owner;
+		const summary = readSummary(place.dir);
+		const owner = summary?.owner;
 		const outcome = owner && (await askOwner(owner, { op: "outcome", runId: place.runId }));
-		if (outcome) return { owner, outcome };
+		if (outcome) return { ...summary, owner, outcome };
 		const { openLog } = await import("../log/level-log.ts");
 		try {
 			return { log: await openLog(place.dir, durability) };

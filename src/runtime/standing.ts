@@ -8,7 +8,7 @@ export async function standingOf(place: RunPlace, { withResult = false } = {}): 
 	const summary = readSummary(place.dir);
 	if (summary && !summary.owner && !(withResult && summary.lacksResult)) return summary;
 	const found = await (await import("./reach.ts")).reach(place);
-	if ("owner" in found) return { ...((summary ?? readSummary(place.dir)) as Summary), ...found };
+	if ("owner" in found) return found;
 	try {
 		const state = await (await import("./recover.ts")).recover(found.log);
 		const rebuilt = summaryOf(state.launch, withoutOwner(outcomeOf(state)));
@@ -25,12 +25,12 @@ export type Listed = { runId: string; summary?: Summary; problem?: Refusal };
 /** Newest first. A run that cannot be read is listed with the reason; one that never began is not a run. */
 export async function listRuns(home: string, project?: string): Promise<Listed[]> {
 	const listed: Listed[] = [];
+	const isOurs = ({ summary }: Listed): boolean => project === undefined || !summary || summary.project === project;
 	for (const runId of runIds(home)) {
 		const place = placeOf(home, runId);
 		let run: Listed = { runId, summary: readSummary(place.dir) };
-		const isOurs = (): boolean => project === undefined || !run.summary || run.summary.project === project;
-		if (isOurs() && (!run.summary || run.summary.owner)) run = await refreshed(place, run);
-		if (isOurs() && run.problem?.code !== "LOG_MISSING") listed.push(run);
+		if (isOurs(run) && (!run.summary || run.summary.owner)) run = await refreshed(place, run);
+		if (isOurs(run) && run.problem?.code !== "LOG_MISSING") listed.push(run);
 	}
 	const startOf = ({ summary }: Listed): number => summary?.outcome.startedAt ?? 0;
 	return listed.sort((left, right) => startOf(right) - startOf(left));

@@ -1,5 +1,4 @@
-import { readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, readFileSync, unlinkSync, writeFileSync } from "node:fs";
 import type { Outcome } from "../../projections/outcome.ts";
 import type { RunStarted } from "../engine/events.ts";
 import { isObject } from "../plan/json.ts";
@@ -23,6 +22,7 @@ export type Summary = {
 };
 
 const VERSION = 1;
+const UTF8 = { encoding: "utf8" } as const;
 const INPUT_BYTES = 200;
 /** A larger result is left to the log, so that it is stored once and listing runs stays quick. */
 const RESULT_BYTES = 4096;
@@ -36,9 +36,10 @@ export function summaryOf(launch: RunStarted, outcome: Outcome, owner?: OwnerAdd
 export function writeSummary(dir: string, summary: Summary): void {
 	const fits = jsonBytes(summary.outcome.result ?? null) <= RESULT_BYTES;
 	const kept = fits ? summary : { ...summary, outcome: { ...summary.outcome, result: undefined }, lacksResult: true };
-	const draft = join(dir, "summary.tmp");
-	writeFileSync(draft, JSON.stringify(kept), { mode: 0o600 });
-	renameSync(draft, join(dir, "summary.json"));
+	// A reader that comes in between finds no summary, and so waits for the log. Replacing the file in one step would
+	// make ext4 flush it.
+	dropSummary(dir);
+	writeFileSync(fileOf(dir), JSON.stringify(kept), { mode: 0o600 });
 }
 
 /** For a run at rest. If this fails, the file is absent or names an owner that is gone, so the next reader rebuilds it. */
@@ -50,14 +51,18 @@ export function refreshSummary(dir: string, summary: Summary): void {
 
 /** Before a change to the log by someone who does not announce themselves as its owner. */
 export function dropSummary(dir: string): void {
-	rmSync(join(dir, "summary.json"), { force: true });
+	if (existsSync(fileOf(dir))) unlinkSync(fileOf(dir));
 }
 
 export function readSummary(dir: string): Summary | undefined {
 	try {
-		const summary: Summary = JSON.parse(readFileSync(`${dir}/summary.json`, "utf8"));
+		const summary: Summary = JSON.parse(readFileSync(fileOf(dir), UTF8));
 		return summary.version === VERSION ? summary : undefined;
 	} catch {
 		return undefined;
 	}
+}
+
+function fileOf(dir: string): string {
+	return `${dir}/summary.json`;
 }

@@ -249,6 +249,26 @@ describe("fans and nested graphs", () => {
 		]);
 	});
 
+	test("a block that could not begin stays failed when the run is resumed for another failure", () => {
+		const call = {
+			body: eagerBlock({ a: { next: DONE } }),
+			input: { ref: { of: "state", path: ["gone"], required: true } },
+		};
+		const fan = { body: { kind: "fan", items: literal("text"), max: 3, body: item } };
+		for (const [block, cause] of [
+			[call, "gone is missing"],
+			[fan, "not a list"],
+		]) {
+			const run = eager(
+				{ a: { next: DONE }, block: { ...block, next: DONE } },
+				{ entry: ["a", "block"], ending: { ...ending, failure: "skipDependants" } },
+			);
+			run.fail("a#1").operate("run_resumed").fail("a#1");
+			expect(run.events("visit_succeeded")).toEqual([]);
+			expect(run.events("visit_failed")[0].failure.message).toContain(cause);
+		}
+	});
+
 	test("a nested graph's limits measure each visit of it, and are raised under its name", () => {
 		const limits = [{ name: "budget", of: "attempts", max: 2, code: "OVER" }];
 		const body = eagerBlock({ a: { next: "a", visits: { max: 3, to: DONE } } }, { limits });

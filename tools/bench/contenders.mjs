@@ -18,6 +18,7 @@ export const CONTENDERS = {
 	"langgraph-whole": { label: "LangGraph", module: "./contenders/langgraph-whole.mjs", writer: "langgraph" },
 	"pi-durable": { label: "pi-durable", module: "./peers/pi-durable.mjs" },
 	pi: { label: "bare Pi", module: "./contenders/pi.mjs" },
+	sleeps: { label: "the critical path", module: "./contenders/node.mjs" },
 	node: { label: "node -e 0", module: "./contenders/node.mjs" },
 };
 

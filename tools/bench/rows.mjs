@@ -80,6 +80,10 @@ export const ROWS = [
 	command("runs", "1,000 runs", "runs", 1000, bareNode, atMost(3)),
 	command("explain", "10,000 steps", "explain", 10_000, wholeHistory, faster(2)),
 	command("replay", "10,000 steps", "replay", 10_000, wholeHistory, faster(1.5)),
+	...Object.entries({ markdown: "checkMarkdown", json: "checkJson" }).map(([name, workload]) =>
+		row(`check/${name}`, "1,000 nodes against 3", probe("cli", workload, 1000), [probe("cli", workload, 3)], atMost(2)),
+	),
+	row("uneven", "5 branches of 5 nodes", probe("disk", "uneven", 5), [probe("sleeps", "uneven", 5)], atMost(1.05)),
 	row("agent", "40 sessions of 5 turns", probe("disk", "agent", 40), [probe("pi", "agent", 40)], atMost(1.15)),
 ];
 

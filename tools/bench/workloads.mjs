@@ -3,6 +3,11 @@ import { TEXT_BYTES } from "./payload.mjs";
 export const STEPS_PER_RUN = 20;
 export const TURNS_PER_SESSION = 5;
 
+/** Waits in ms. Each branch is slow at a different node, so going in steps would take `size` slow waits, not one. */
+export function unevenBranches(size) {
+	return Array.from({ length: size }, (_, slow) => Array.from({ length: size }, (_, at) => (at === slow ? 800 : 50)));
+}
+
 const oneText = (size) => ({ count: size, chars: TEXT_BYTES });
 const allTexts = (size) => ({ count: size, chars: size * TEXT_BYTES });
 const noText = (size) => ({ count: size });
@@ -31,6 +36,10 @@ export const WORKLOADS = {
 	explain: { expected: noText, reads: "loop" },
 	replay: { expected: noText, reads: "loop" },
 	runs: { expected: noText, reads: "many" },
+	/** As many branches as nodes in each, in an eager graph, meeting at a join. */
+	uneven: { expected: (size) => noText(size * size) },
+	checkMarkdown: { expected: noText },
+	checkJson: { expected: noText },
 	/** A process that starts and ends. */
 	idle: { expected: noText },
 };

@@ -1,5 +1,6 @@
 /** One line of at most `width` characters. */
 export function oneLine(text: string, width = 100): string {
+	if (text.length <= width && !/^\s|\s$|\s\s|[^\S ]/.test(text)) return text;
 	const chars = [
 		...text
 			.trim()
@@ -16,13 +17,11 @@ export function indent(text: string, margin = "  "): string {
 /** Rows with their columns lined up. A column that is empty in every row is left out. */
 export function columns(rows: string[][]): string[] {
 	const widths: number[] = [];
-	for (const row of rows) for (const [at, cell] of row.entries()) widths[at] = Math.max(widths[at] ?? 0, cell.length);
-	return rows.map((row) =>
-		row
-			.map((cell, at) => (widths[at] ? cell.padEnd(widths[at] + 2) : ""))
-			.join("")
-			.trimEnd(),
-	);
+	for (const row of rows)
+		for (let at = 0; at < row.length; at += 1) widths[at] = Math.max(widths[at] ?? 0, row[at]?.length ?? 0);
+	const pad = (line: string, cell: string, at: number): string =>
+		widths[at] ? line + cell.padEnd(widths[at] + 2) : line;
+	return rows.map((row) => row.reduce(pad, "").trimEnd());
 }
 
 /** The parts that are there, on one line. */

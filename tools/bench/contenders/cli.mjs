@@ -53,3 +53,33 @@ export function runs(job) {
 	const printed = graphlog(job, "runs");
 	return () => ({ count: printed.match(/\bcompleted\b/g)?.length });
 }
+
+function checked(job, file, text) {
+	writeFileSync(join(job.dir, file), text);
+	const printed = graphlog(job, "check", file);
+	return () => ({ count: /is valid\.$/m.test(printed) ? job.size : 0 });
+}
+
+/** The ids of a chain of `size` nodes, each with the one after it. */
+function chainOf(size, end) {
+	return Array.from({ length: size }, (_, at) => [`node${at}`, at + 1 < size ? `node${at + 1}` : end]);
+}
+
+export function checkMarkdown(job) {
+	const nodes = chainOf(job.size, "done").flatMap(([id, next]) => [
+		`    ${id}:`,
+		`      command: [echo, "{input.task}"]`,
+		`      output: logs.${id}`,
+		`      on: { pass: ${next}, fail: fail }`,
+	]);
+	const lines = ["---", `budget: ${job.size}`, "graph:", "  entry: node0", "  nodes:", ...nodes, "---"];
+	return checked(job, "bench.md", lines.join("\n"));
+}
+
+export function checkJson(job) {
+	const chain = chainOf(job.size, "__end__");
+	const nodes = chain.map(([id]) => [id, { type: "agent", prompt: "Work on {{input.task}}", readOnly: true }]);
+	const edges = chain.map(([from, to]) => ({ from, to }));
+	const graph = { schemaVersion: 2, name: "bench", entry: "node0", nodes: Object.fromEntries(nodes), edges };
+	return checked(job, "bench.json", JSON.stringify({ ...graph, limits: { maxSteps: job.size } }, null, 2));
+}

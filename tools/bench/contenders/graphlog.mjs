@@ -1,12 +1,13 @@
 import assert from "node:assert/strict";
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { apply, END, events, literal, outputAt, project, projections, run, stateAt } from "../../../bin/library.js";
 import { AGENT } from "../model.mjs";
 import { charsIn, text } from "../payload.mjs";
-import { STEPS_PER_RUN } from "../workloads.mjs";
+import { STEPS_PER_RUN, unevenBranches } from "../workloads.mjs";
 
-const functions = { text, join: (count) => count };
+const functions = { text, sleep: (ms) => sleep(ms), join: (count) => count };
 const TEXT = { kind: "function", name: "text" };
 const COUNT = { path: ["count"], mode: "reduce", value: literal(1) };
 const OVERWRITE = { path: ["text"], mode: "overwrite", value: outputAt() };
@@ -105,4 +106,27 @@ export async function agent(job) {
 	};
 	const { usage, result } = await complete(loopOf(job.size, task, OVERWRITE), job);
 	return () => ({ count: usage.turns, chars: result.text.length });
+}
+
+export async function uneven(job) {
+	const branches = unevenBranches(job.size).map((waits, branch) =>
+		waits.map((ms, at) => ({
+			id: `work${branch}-${at}`,
+			body: { kind: "function", name: "sleep" },
+			input: literal(ms),
+			writes: [COUNT],
+		})),
+	);
+	const last = { id: "join", body: { kind: "set" } };
+	const edges = branches.flatMap((nodes) =>
+		nodes.map(({ id }, at) => ({ from: id, to: [(nodes[at + 1] ?? last).id] })),
+	);
+	const ways = {
+		pace: "eager",
+		entry: branches.map(([first]) => first.id),
+		edges,
+		joins: [{ from: branches.map((nodes) => nodes.at(-1).id), to: [last.id] }],
+	};
+	const { result } = await complete(planOf([...branches.flat(), last], ways), job);
+	return () => ({ count: result.count });
 }
