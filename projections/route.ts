@@ -1,61 +1,8 @@
-import type { Cause, EventOf, Failure, Logged, RunEvent } from "../src/engine/events.ts";
+import type { Cause, EventOf, Logged, RunEvent } from "../src/engine/events.ts";
+import type { Json } from "../src/plan/json.ts";
 import { addressOf } from "../src/plan/walk.ts";
 import { fold, type Projection } from "./fold.ts";
-
-export type VisitOutcome =
-	"queued" | "running" | "interrupted" | "retrying" | "waiting" | "succeeded" | "absorbed" | "failed" | "cancelled";
-
-/** A cause with the visits that it stands for: one, or all that a join consumed. */
-export type Lead = { via: Cause["via"]; from: Leg[]; by?: string; limit?: { node: string; max: number; after: Lead } };
-
-/** An eager graph reached `done` or `fail`. */
-export type Arrival = { at: number; block: string; lead: Lead; failure: Failure | undefined };
-
-/** One visit on the route. */
-export type Leg = {
-	seq: number;
-	visit: string;
-	/** The node's address. */
-	node: string;
-	/** The path of the enclosing block's visit. */
-	parent: string;
-	isBlock: boolean;
-	outcome: VisitOutcome;
-	leads: Lead[];
-	attempts: number;
-	/** Time spent in attempts. Waiting for a slot, a retry or an answer is not in it. */
-	durationMs: number;
-	/** When the attempt under way began or went on. */
-	since: number | undefined;
-	/** Its retries, questions, provider errors and interruptions. */
-	incidents: Logged[];
-	failure: Failure | undefined;
-	verdict: string | undefined;
-	/** The target that its task picked. */
-	next: string | undefined;
-	argv: string[] | undefined;
-	choice: (EventOf<"route_chosen"> & { seq: number }) | undefined;
-	/** What became of its writes. */
-	fate: "open" | "committed" | "discarded";
-};
-
-export type Route = {
-	/** Visits in the order in which they were scheduled, with what happened to the whole run in between. One that was held back comes after what held it. */
-	account: Set<Leg | Arrival | Logged>;
-	legs: Map<string, Leg>;
-	/** The uncommitted visits of each block, by the path of its visit. */
-	steps: Map<string, Set<Leg>>;
-	/** For each block and each of its joins: the unconsumed visits by source, and those consumed last. */
-	joins: Map<string, Map<number, JoinFeed>>;
-	/** Those with `since` set. */
-	working: Set<Leg>;
-	lastAt: number;
-	/** The event of the latest entry about the whole run. */
-	lastHappening: number;
-	lastMover: string | undefined;
-};
-
-export type JoinFeed = { waiting: Map<string, Leg[]>; fired: Leg[] | undefined };
+import type { JoinFeed, Lead, Leg, Route, VisitOutcome } from "./route-view.ts";
 
 /** Every visit, with what led to it and what befell it. */
 export const route: Projection<Route> = fold(
@@ -159,6 +106,8 @@ function feedOf(view: Route, { block, join }: { block: string; join: number }): 
 
 function leadOf(view: Route, block: string, cause: Cause): Lead {
 	if (cause.via === "join") return { via: "join", from: feedOf(view, { block, join: cause.join }).fired ?? [] };
+	if (cause.via === "item")
+		return { via: "item", from: [], item: (view.legs.get(block)?.input as Json[] | undefined)?.[cause.item - 1] };
 	if (cause.via === "limit") {
 		const after = leadOf(view, block, cause.after);
 		return { via: "limit", from: after.from, limit: { node: cause.node, max: cause.max, after } };
@@ -174,6 +123,7 @@ function addLeg(view: Route, seq: number, { visit, node, parent = "", causes }: 
 		node: addressOf(view.legs.get(parent)?.node ?? "", node),
 		parent,
 		isBlock: false,
+		input: undefined,
 		outcome: "queued",
 		leads: causes.map((cause) => leadOf(view, parent, cause)),
 		attempts: 0,
@@ -204,7 +154,7 @@ function followVisit(view: Route, leg: Leg | undefined, logged: Logged): void {
 	if (isFirstStart && leg.seq < view.lastHappening && view.account.delete(leg)) view.account.add(leg);
 	switch (event.type) {
 		case "block_started":
-			leg.isBlock = true;
+			[leg.isBlock, leg.input] = [true, event.input];
 			leg.outcome = "running";
 			break;
 		case "attempt_started":

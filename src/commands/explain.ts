@@ -1,5 +1,6 @@
 import type { Outcome } from "../../projections/outcome.ts";
-import { closeRoute, type Leg, type Route, route } from "../../projections/route.ts";
+import { closeRoute, route } from "../../projections/route.ts";
+import type { Leg, Route } from "../../projections/route-view.ts";
 import { type Spending, usage } from "../../projections/usage.ts";
 import { noUsage } from "../engine/state.ts";
 import { didYouMean } from "../plan/nearest.ts";

@@ -42,7 +42,7 @@ export function narrator(say: (line: string) => void): (record: LogRecord) => vo
 			} else if (event.type === "attempt_finished" && work) work.exit = event.exit;
 			else if (event.type === "visit_succeeded" && work) {
 				say(
-					`✓ ${visit}  ${facts(duration(at - work.since), work.exit && `fail (${work.exit.signal ?? `exit ${work.exit.code}`})`, work.usage.turns > 0 && spending(work.usage))}`,
+					`${work.exit ? "−" : "✓"} ${visit}  ${facts(duration(at - work.since), work.exit && `fail (${work.exit.signal ?? `exit ${work.exit.code}`})`, work.usage.turns > 0 && spending(work.usage))}`,
 				);
 				working.delete(visit);
 			} else if (event.type === "retry_scheduled" || event.type === "visit_failed") {

@@ -4,12 +4,12 @@ import { pathText } from "../plan/json.ts";
 import type { GraphBlock, Node, Plan } from "../plan/plan.ts";
 import { mutates } from "../plan/task.ts";
 import { plural } from "../plan/text.ts";
-import { refsOf } from "../plan/walk.ts";
+import { limitsOf, refsOf } from "../plan/walk.ts";
 import type { Front, Report } from "./command.ts";
 import { trustedGraph } from "./consent.ts";
 import { type GraphArgs, planOf } from "./graph.ts";
 import { shortPath } from "./text/diagnostics.ts";
-import { mermaidOf, waysText } from "./text/drawing.ts";
+import { conditionText, mermaidOf, waysText } from "./text/drawing.ts";
 import { columns, facts, indent, listed } from "./text/layout.ts";
 import { duration } from "./text/units.ts";
 
@@ -43,25 +43,40 @@ function inputsOf(graph: GraphBlock): string[] {
 	return [...new Set(refs.map(({ path }) => pathText(path)))];
 }
 
-function limitsText({ limits = [] }: Plan): string {
-	const set = limits.filter(({ max }) => max !== undefined);
+function limitsText(plan: Plan): string {
+	const set = limitsOf(plan).filter(({ max }) => max !== undefined);
 	return set.map(({ name, max }) => `${name}=${max}`).join(", ") || "none";
 }
 
-function nodeRow({ id, body, writes = [], retry, timeoutMs, onError }: Node): string[] {
+function nodeRow(node: Node): string[] {
+	const { id, writes = [], onError } = node;
+	const fan = node.body.kind === "fan" ? node.body : undefined;
+	const { body, retry, timeoutMs } = fan?.body ?? node;
 	const written = [...new Set(writes.map(({ path }) => pathText(path)))];
 	return [
 		id,
-		body.kind === "question" ? `question (${body.form})` : body.kind,
+		kindOf(body),
 		facts(
+			fan && `for each of ${conditionText(fan.items)}, up to ${fan.max}`,
 			body.kind === "agent" &&
-				facts(body.model, mutates(body) && "may change files", body.thread && `thread ${body.thread}`),
+				facts(
+					body.model,
+					mutates(body) && "may change files",
+					body.thread && `thread ${body.thread}`,
+					body.worktree && "in a worktree",
+				),
 			written.length > 0 && `writes ${listed(written, 3)}`,
 			retry && retry.attempts > 1 && plural(retry.attempts, "attempt"),
 			timeoutMs !== undefined && `within ${duration(timeoutMs)}`,
 			onError && !onError.to && "goes on after an error",
 		),
 	];
+}
+
+function kindOf(body: Node["body"]): string {
+	if (body.kind === "question") return `question (${body.form})`;
+	if (body.kind === "agent" && body.session) return "template";
+	return body.kind === "graph" ? "call" : body.kind;
 }
 
 function drawingOf(graph: GraphBlock, width: number): string | undefined {

@@ -1,5 +1,5 @@
 import type { Outcome } from "../../../projections/outcome.ts";
-import type { JoinFeed, Leg, Route } from "../../../projections/route.ts";
+import type { JoinFeed, Leg, Route } from "../../../projections/route-view.ts";
 import type { GraphBlock, Node, Plan } from "../../plan/plan.ts";
 import { plural } from "../../plan/text.ts";
 import { addressOf, type Link, linksOf, nodesOf } from "../../plan/walk.ts";

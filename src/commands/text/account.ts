@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
-import type { Arrival, Leg, VisitOutcome } from "../../../projections/route.ts";
+import type { Arrival, Leg, VisitOutcome } from "../../../projections/route-view.ts";
 import type { Spending } from "../../../projections/usage.ts";
 import type { Exit, Logged } from "../../engine/events.ts";
 import { asText, commandLine, cutToBytes, plural } from "../../plan/text.ts";
@@ -52,7 +52,7 @@ function arrivalText({ block, lead, failure }: Arrival): string {
 function headOf(leg: Leg, byVisit: Spending["byVisit"]): string[] {
 	const usage = byVisit.get(leg.visit);
 	return [
-		`${MARKS[leg.outcome]} ${leg.visit}`,
+		`${leg.outcome === "succeeded" && leg.verdict === "fail" ? "−" : MARKS[leg.outcome]} ${leg.visit}`,
 		leg.attempts > 0 ? duration(leg.durationMs).padStart(6) : "",
 		facts(
 			(leg.argv || leg.verdict !== "pass") && leg.verdict !== "ok" && leg.verdict,

@@ -29,7 +29,7 @@ export function waysText({ entry, edges, routes, joins, nodes }: GraphBlock): st
 		]),
 		...routes.flatMap(({ from, cases, otherwise }) => [
 			...cases.map(({ when, to }, index) => [`${from} → ${names(to)}`, `case ${index + 1}: ${conditionText(when)}`]),
-			[`${from} → ${names(otherwise ?? []) || "end"}`, "otherwise"],
+			...(otherwise ? [[`${from} → ${names(otherwise)}`, "otherwise"]] : []),
 		]),
 		...nodes.flatMap(({ id, visits }) =>
 			visits ? [[`${id} → ${names([visits.to])}`, `instead of visit ${visits.max + 1}`]] : [],

@@ -1,4 +1,4 @@
-import type { Lead, Leg } from "../../../projections/route.ts";
+import type { Lead, Leg } from "../../../projections/route-view.ts";
 import type { Test } from "../../engine/events.ts";
 import type { Comparison } from "../../plan/expr.ts";
 import type { Target } from "../../plan/plan.ts";
@@ -54,13 +54,13 @@ export function targetsText(targets: Target[]): string {
 	return listed(targets.map(targetName)) || "end";
 }
 
-export function leadText({ via, from, by, limit }: Lead, to: string): string {
+export function leadText({ via, from, by, item, limit }: Lead, to: string): string {
 	const [source] = from as [Leg];
 	switch (via) {
 		case "entry":
 			return "an entry of the graph";
 		case "item":
-			return "an item of the list";
+			return `for the item ${oneLine(JSON.stringify(item ?? null), 80)}`;
 		case "transition":
 			return `${source.node} → ${to}: its agent chose that`;
 		case "limit": {
