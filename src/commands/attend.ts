@@ -20,6 +20,7 @@ export async function attend(owner: Owner, front: Front): Promise<Outcome> {
 		// A run that has already let go needs no suspending.
 		owner.submit({ type: "pause_requested", by: front.by, now: true }).catch(() => {});
 	};
+	front.attending?.((by) => void owner.submit({ type: "pause_requested", by }).catch(() => {}));
 	front.signal.addEventListener("abort", suspend);
 	if (front.signal.aborted) suspend();
 	const outcome = await owner.done;

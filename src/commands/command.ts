@@ -27,6 +27,8 @@ export type Front = {
 	signal: AbortSignal;
 	/** Told as soon as the command owns a run. */
 	started?: (runId: string) => void;
+	/** Is handed the means to suspend that run once its running nodes have ended. It takes effect at once. */
+	attending?: (pause: (by: string) => void) => void;
 	/** Inside Pi: the session's models and tools, and `trusted` when Pi itself was told to trust the project. */
 	pi?: { host: Omit<PiHost, "projectTrusted">; trusted: boolean; templates?: { name: string; path: string }[] };
 };

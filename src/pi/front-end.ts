@@ -65,7 +65,7 @@ export class FrontEnd {
 	async hear(input: InputEvent): Promise<boolean> {
 		const line = await this.#capture.take(input);
 		if (line) await perform(line, this.#desk);
-		else if (input.source !== "extension" && !input.text.startsWith("/")) await this.#desk.conversation.giveWay();
+		else if (input.source !== "extension" && !input.text.startsWith("/")) this.#desk.conversation.giveWay();
 		return line !== undefined;
 	}
 

@@ -1,6 +1,6 @@
 import type { Front } from "../commands/command.ts";
 import { printable } from "../commands/dialog.ts";
-import { type Executed, execute, executeLine } from "../commands/execute.ts";
+import { type Executed, executeLine } from "../commands/execute.ts";
 import type { Args } from "../commands/parse.ts";
 import { ask, confirm } from "./dialogs.ts";
 import type { Conversation, Speaker } from "./live/conversation.ts";
@@ -35,9 +35,8 @@ export async function perform({ typed, words, given }: Line, desk: Desk): Promis
 		? attendedReporter(seat, command, widget)
 		: headlessReporter(seat, command, words.includes("--json"), () => interrupt.abort());
 	const underway = Promise.withResolvers<void>();
-	let run: string | undefined;
+	let ownsRun = false;
 	const speaker: Speaker = {
-		pause: async () => void (await execute("pause", { run }, { ...front, by: `a message from ${PERSON}` })),
 		suspend: () => interrupt.abort(),
 		progress: reporter.progress,
 		tell: (text) => (seat.hasUI ? show(seat, { command: "", text }) : reporter.progress(text)),
@@ -53,8 +52,11 @@ export async function perform({ typed, words, given }: Line, desk: Desk): Promis
 			underway.resolve();
 			return reporter.print(text);
 		},
+		attending(pause) {
+			speaker.pause = () => pause(`a message from ${PERSON}`);
+		},
 		started(runId) {
-			run = runId;
+			ownsRun = true;
 			seat.hold(done);
 			reporter.started(runId);
 			underway.resolve();
@@ -67,7 +69,6 @@ export async function perform({ typed, words, given }: Line, desk: Desk): Promis
 
 	const done = executeLine(words, front, given).then(async (executed) => {
 		const { text, exitCode, data } = executed;
-		const ownsRun = run !== undefined;
 		conversation.leave(speaker);
 		await ended(executed, ownsRun);
 		await reporter.end(executed);

@@ -4,14 +4,14 @@ import type { Seat, Session } from "../seat.ts";
 
 /** A run that a person has started or resumed here, for as long as that command lasts. */
 export type Speaker = {
-	/** Resolves when the run has been told to start nothing new. */
-	pause(): Promise<void>;
+	/** Has the run start nothing new. */
+	pause?(): void;
 	suspend(): void;
 	/** A line that passes, and one that stays in view. */
 	progress(text: string): void;
 	tell(text: string): void;
-	/** Set until a node that had yet to speak has given way. */
-	isPaused?: boolean;
+	/** Set from a person's message, which Pi has yet to take up, until a node that was about to speak has given way. */
+	givesWay?: boolean;
 };
 
 /** Pi's live conversation, which runs take turns to speak in. */
@@ -50,13 +50,12 @@ export class Conversation {
 	}
 
 	/** A person has sent a message. */
-	async giveWay(): Promise<void> {
-		await Promise.all(
-			[...this.#speakers].map(async (speaker) => {
-				await speaker.pause();
-				speaker.isPaused = true;
-			}),
-		);
+	giveWay(): void {
+		for (const speaker of this.#speakers) {
+			speaker.progress("… pausing for your message");
+			speaker.pause?.();
+			speaker.givesWay = true;
+		}
 	}
 
 	/** The session is ending. Leaves its seat once no run has anything more to do with it. */

@@ -26,12 +26,12 @@ export async function speak(
 	// Whoever aborts Pi's work wants it to stop, and not to be tried again.
 	const escaped = (): void => void (transcript.signal.aborted || speaker.suspend());
 	const floor: Floor = { session, attempt, mirror, judge, escaped };
+	const isWanted = (): boolean => !transcript.signal.aborted && !speaker.givesWay;
 	const mayGoOn = async (): Promise<boolean> => {
-		const isWanted = (): boolean => !transcript.signal.aborted && !speaker.isPaused;
 		while (isWanted() && !session.ctx.isIdle()) await sleep(IDLE_POLL_MS);
-		const may = isWanted();
-		speaker.isPaused = false;
-		return may;
+		if (isWanted()) return true;
+		speaker.givesWay = false;
+		return false;
 	};
 
 	try {
@@ -43,7 +43,7 @@ export async function speak(
 			try {
 				if (judge(transcript.entries).is === "unasked") await prepare(floor, speaker, commands);
 				// Pi may have been given something else to do in the meantime.
-				if (transcript.signal.aborted || !session.ctx.isIdle()) continue;
+				if (!isWanted() || !session.ctx.isIdle()) continue;
 				if ((await takeTurn(floor, () => send(floor), release)) !== "displaced") break;
 			} finally {
 				await release();
@@ -66,6 +66,8 @@ async function prepare(floor: Floor, speaker: Speaker, commands: ExtensionComman
 	else if (prompt.collapse && commands) {
 		speaker.progress("… summarising the earlier laps");
 		await collapse(floor, commands.navigateTree).catch((error: unknown) => keepLaps(messageOf(error)));
+		// Pi now sends any message that was typed meanwhile, and that goes first.
+		await sleep(IDLE_POLL_MS);
 	}
 	if (task.session?.collapse) markBeginning(floor);
 }
