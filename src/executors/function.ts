@@ -12,23 +12,16 @@ export type TaskFunction = (input: never, attempt: Attempt) => unknown;
 /** How long a function may ignore its signal before the run goes on without it. */
 const GRACE_MS = 2000;
 
-export function callFunction(code: TaskFunction, input: Json | undefined, attempt: Attempt): Promise<AttemptResult> {
-	return new Promise((resolve) => {
-		let grace: NodeJS.Timeout | undefined;
-		attempt.signal.addEventListener("abort", () => {
-			grace = setTimeout(resolve, GRACE_MS, { interrupted: true });
-		});
-		resultOf(code, input, attempt).then((result) => {
-			clearTimeout(grace);
-			resolve(result);
-		});
-	});
-}
-
-async function resultOf(code: TaskFunction, input: Json | undefined, attempt: Attempt): Promise<AttemptResult> {
+export async function callFunction(
+	code: TaskFunction,
+	input: Json | undefined,
+	attempt: Attempt,
+): Promise<AttemptResult> {
 	let returned: unknown;
 	try {
-		returned = await code(copy(input) as never, attempt);
+		returned = code(copy(input) as never, attempt);
+		if (typeof (returned as PromiseLike<unknown>)?.then === "function")
+			returned = await withGrace(returned, attempt.signal);
 	} catch (error) {
 		return { failure: { code: "EXECUTION_ERROR", message: messageOf(error), retryable: true } };
 	}
@@ -42,6 +35,16 @@ async function resultOf(code: TaskFunction, input: Json | undefined, attempt: At
 			failure: { code: "OUTPUT_NOT_JSON", message: `The function's value cannot be stored: ${messageOf(error)}` },
 		};
 	}
+}
+
+function withGrace(pending: unknown, signal: AbortSignal): Promise<unknown> {
+	let grace: NodeJS.Timeout | undefined;
+	const leftBehind = new Promise((_, reject) =>
+		signal.addEventListener("abort", () => {
+			grace = setTimeout(reject, GRACE_MS, signal.reason);
+		}),
+	);
+	return Promise.race([pending, leftBehind]).finally(() => clearTimeout(grace));
 }
 
 /** Neither side can change what the other holds, and the run sees exactly what its log will give back. */

@@ -4,6 +4,7 @@ import { installPeers } from "./install.mjs";
 import { measure } from "./measure.mjs";
 import { judge, machine, table } from "./report.mjs";
 import { rowsNamed } from "./rows.mjs";
+import { scratchFolder } from "./scratch.mjs";
 
 function request() {
 	try {
@@ -20,6 +21,7 @@ function request() {
 const { rows, samples } = request();
 const where = machine();
 installPeers();
+process.env.BENCH_SCRATCH = scratchFolder();
 const probes = rows.flatMap(({ ours, peers }) => [ours, ...peers]);
 const samplesOf = measure(probes, samples);
 const verdicts = rows.map((row) => judge(row, samplesOf));

@@ -5,11 +5,22 @@ import { join } from "node:path";
 /** Nothing else reaches a contender: no credential, and no switch that turns on a peer's tracing. */
 const INHERITED = ["PATH", "TMPDIR", "LANG", "SystemRoot"];
 
-/** Gives this process a new temporary folder as its home, and removes it when the process ends. */
-export function moveIntoScratch() {
-	const home = realpathSync(mkdtempSync(join(tmpdir(), "graphlog-bench-")));
-	process.on("exit", () => rmSync(home, { recursive: true, force: true, maxRetries: 3 }));
+/** A temporary folder that is removed when this process ends. */
+export function scratchFolder() {
+	const folder = realpathSync(mkdtempSync(join(tmpdir(), "graphlog-bench-")));
+	process.on("exit", () => rmSync(folder, { recursive: true, force: true, maxRetries: 3 }));
 	for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(128 + constants.signals[signal]));
+	return folder;
+}
+
+/**
+ * Gives this process a new folder as its home. Within a whole benchmark the folders are removed together at the end:
+ * ext4 without a journal creates files more slowly for a minute after others were deleted, which would charge each
+ * sample for the one before it.
+ */
+export function moveIntoScratch() {
+	const { BENCH_SCRATCH: shared } = process.env;
+	const home = shared ? mkdtempSync(join(shared, "sample-")) : scratchFolder();
 	// The compiled sources stay where a user has them, or every sample would pay for a first start.
 	const cache = process.env.XDG_CACHE_HOME || join(homedir(), ".cache");
 	for (const name of Object.keys(process.env)) if (!INHERITED.includes(name)) delete process.env[name];

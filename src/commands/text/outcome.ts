@@ -1,6 +1,6 @@
 import type { Outcome } from "../../../projections/outcome.ts";
 import type { Failure, Question } from "../../engine/events.ts";
-import { isObject, type Json } from "../../plan/json.ts";
+import { equal, isObject, type Json } from "../../plan/json.ts";
 import { asText, byteLength, cutToBytes, plural } from "../../plan/text.ts";
 import { facts, indent, listed, oneLine } from "./layout.ts";
 import { clock, duration, spending } from "./units.ts";
@@ -84,7 +84,7 @@ export function nextSteps(outcome: Outcome, prefix: string): string[] {
 }
 
 function resultText({ result, runId, resultDisplayBytes = DISPLAY_BYTES }: Outcome, prefix: string): string {
-	if (result === undefined) return "";
+	if (result === undefined || equal(result, {})) return "";
 	const text = valueText(result);
 	const shown = cutToBytes(text, resultDisplayBytes);
 	if (shown === text) return text;

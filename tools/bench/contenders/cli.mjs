@@ -57,7 +57,7 @@ export function runs(job) {
 function checked(job, file, text) {
 	writeFileSync(join(job.dir, file), text);
 	const printed = graphlog(job, "check", file);
-	return () => ({ count: /is valid\.$/m.test(printed) ? job.size : 0 });
+	return () => ({ count: / is valid\b/.test(printed) ? job.size : 0 });
 }
 
 /** The ids of a chain of `size` nodes, each with the one after it. */
