@@ -111,12 +111,18 @@ export type RunStarted = Settings & {
 	sources?: { path: string; text: string }[];
 	/** Answers that stand in for the model, by node address or visit path. */
 	script?: Record<string, Json>;
+	/** Nothing is touched, and what the script lacks is made up. */
+	dryRun?: true;
+	/** The whole run works in a git worktree of its own, and its changes are kept on a ref. */
+	worktree?: true;
 };
 
 /** What a launch sets and a resume may change. */
 export type Settings = {
 	/** Overrides, by limit name. */
 	limits?: Record<string, number>;
+	/** Nobody will answer, so each question takes its fallback. */
+	unattended?: true;
 	/** Replaces every agent's own timeout. */
 	timeoutMs?: number;
 	/** By node address. */
@@ -171,6 +177,8 @@ export type AttemptResult = (
 			said?: Said[];
 			/** The name of the target that a `session` task picked. */
 			next?: string;
+			/** The branch that a commit task has made the run's. */
+			branch?: string;
 	  }
 	| { failure: Failure }
 	/** The effect ended because it was cancelled. */
@@ -179,6 +187,9 @@ export type AttemptResult = (
 
 /** How a command that did not pass ended, with the last of what it wrote to each stream. */
 export type Exit = { code?: number; signal?: string; stdout: string; stderr: string };
+
+/** One item of a land task's output, for each copy that it found. With `refused`, git's reason, the work stays on `ref`. */
+export type Landing = { copy: string; landed: boolean; ref?: string; refused?: string };
 
 /** Changes that were made in a worktree and never landed, and the git ref that holds them. */
 export type Kept = { ref: string; commit: string; files: number };
@@ -210,6 +221,12 @@ export type Question = {
 	prompt: string;
 	options?: string[];
 	labels?: string[];
+	/** Any text is an answer, not only an option. */
+	open?: true;
+	/** The option whose value is `null`. It is the last of `options`. */
+	exit?: string;
+	/** When it stops waiting. */
+	due?: number;
 	textOnly?: true;
 	deferred?: true;
 };

@@ -1,6 +1,6 @@
 import type { AgentSetup, AttemptResult, Message, Prompt } from "../engine/events.ts";
 import type { Json } from "../plan/json.ts";
-import type { AgentTask, CommandTask } from "../plan/task.ts";
+import type { AgentTask, CommandTask, GitTask } from "../plan/task.ts";
 
 /** What every executor is told about the attempt that it performs. */
 export type Attempt = {
@@ -23,6 +23,11 @@ export type RecordedAttempt = Attempt & {
 	cwd: string;
 	/** The run's own private folder, outside the project. */
 	dir: string;
+	/**
+	 * The copies that it is inside, outermost first, each named by the path of the branch's visit. The run's own is "".
+	 * Its tree is the last of them, made from the one before, or with none the user's.
+	 */
+	copies: string[];
 	/** The bodies that this attempt has recorded. Not empty means that it is being continued. */
 	recorded: Json[];
 	/** Resolves when the message is stored, and rejects when it cannot be. Messages are stored in the order of the calls. */
@@ -31,6 +36,15 @@ export type RecordedAttempt = Attempt & {
 
 /** The program must not start before a message is stored: an attempt with none is known never to have run. */
 export type CommandAttempt = RecordedAttempt & { task: CommandTask; argv: string[] };
+
+export type GitAttempt = RecordedAttempt & {
+	task: GitTask;
+	/** For a commit, its message; for a landing, the names of the copies, in order. */
+	input: Json | undefined;
+	/** The run's input, and its branch once it has one. */
+	runInput: Json;
+	branch: string | undefined;
+};
 
 export type AgentAttempt = RecordedAttempt & {
 	/** Its `cwd` is the final one: `cwdFrom` has been worked out. */
@@ -54,3 +68,4 @@ export type AgentExecutor = (attempt: AgentAttempt) => Promise<AttemptResult>;
 /** `undefined` hands the attempt back, with nothing sent, for a session of the run's own. */
 export type LiveExecutor = (attempt: AgentAttempt) => Promise<AttemptResult | undefined>;
 export type CommandExecutor = (attempt: CommandAttempt) => Promise<AttemptResult>;
+export type GitExecutor = (attempt: GitAttempt) => Promise<AttemptResult>;

@@ -1,8 +1,15 @@
 import type { Json, Path } from "./json.ts";
 
-/** What a node can read: its graph's state, its item in a fan, and its own output, verdict or error once it has ended. */
+/**
+ * What a node can read: its graph's state, its item in a fan, and its own output, verdict or error once it has ended.
+ *
+ * A `record` path begins with a name, which is looked up outwards through the sequences around the node, as far as
+ * the nearest that is `closed`. An earlier node gives `{ok: true, output}` or `{ok: false, error: {kind, message}}`; an
+ * enclosing loop gives `{previous, carry, ledger}`, with `previous` the last iteration's records by id; an enclosing
+ * fan gives `{ledger}`; and `input` is the closed sequence's. A `variable` path begins with a name that an op binds.
+ */
 export type Ref = {
-	of: "state" | "item" | "output" | "verdict" | "error";
+	of: "state" | "record" | "variable" | "item" | "output" | "verdict" | "error";
 	path: Path;
 	/** A required value that is missing fails the node; any other is just missing. */
 	required?: true;
@@ -34,12 +41,24 @@ export type Op =
 	| "not"
 	/** `[condition, then, else?]`; missing when the condition fails and there is no `else`. */
 	| "if"
-	/** The number of keys of an object or items of a list; missing for anything else. */
+	/** The number of keys of an object, items of a list or code points of a string; missing for anything else. */
 	| "size"
 	/** `[text, pattern, flags, group]`: what the named group captured in the last match; missing with no match. */
 	| "capture"
 	/** `[text, first, count?]`: the words from `first` (0-based) on, split as Pi splits a template's arguments. */
 	| "words"
+	/** `[list, name, body]`: `all` or `any` of the body over the items, each bound to `name`; or the list of its values. */
+	| "every"
+	| "some"
+	| "each"
+	/** The arguments as a list, without the missing ones. */
+	| "list"
+	/** `[list, separator]`: the items as text, joined. */
+	| "join"
+	/** `args[0]` as text, without the blanks around it. */
+	| "trim"
+	/** `args[0]` as indented JSON, a string too. */
+	| "json"
 	/** The arguments as text, end to end. */
 	| "text"
 	/** The non-empty arguments as text, with a blank line between them. */
@@ -53,8 +72,11 @@ export type Op =
 	/** The largest paths of `args[0]` with their sizes. */
 	| "inventory";
 
-/** Conditions, prompts, writes and results are all expressions. */
-export type Expr = { ref: Ref } | { value: Json } | { op: Op; args: Expr[] };
+/**
+ * Conditions, prompts, writes and results are all expressions. A `strict` op is missing when any of its arguments is,
+ * except that one deciding operand settles `all`, `any`, `every` and `some`. A condition that is missing fails its node.
+ */
+export type Expr = { ref: Ref } | { value: Json } | { op: Op; args: Expr[]; strict?: true };
 
 export function literal(value: Json): Expr {
 	return { value };
@@ -66,6 +88,10 @@ export function stateAt(path: Path): Expr {
 
 export function outputAt(path: Path = []): Expr {
 	return { ref: { of: "output", path } };
+}
+
+export function recordAt(path: Path): Expr {
+	return { ref: { of: "record", path } };
 }
 
 export function verdictOf(): Expr {

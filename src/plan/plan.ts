@@ -53,12 +53,18 @@ export type Node = {
 	id: string;
 	description?: string;
 	body: Task | Block;
-	/** What a function is called with, or what a nested graph finds under `input`. */
+	/** What a task is given, or what a nested graph or closed sequence finds under `input`. */
 	input?: Expr;
 	/** A schema that a task's output must fit, or the attempt fails retryably. An agent has `response` for that instead. */
 	contract?: JsonObject;
 	/** Replaces the task's own verdict, which it can read along with the output. Routes then read it. */
 	verdict?: Expr;
+	/** Replaces the task's own output, which it can read along with the verdict. */
+	output?: Expr;
+	/** It only prepares something for the node after it. It is not on the route, and `goto` that node starts here. */
+	hidden?: true;
+	/** Each visit of this block has a ledger: what reviewers have raised in it and not yet closed. */
+	ledger?: true;
 	/** The output goes to a file of the run, and what the writes read is a reference to that file. */
 	artifact?: Artifact;
 	/** In an eager graph, whatever arrives after `max` visits goes to `to` instead. */
@@ -66,7 +72,7 @@ export type Node = {
 	/** Applied to the enclosing graph's state when the node succeeds. */
 	writes?: Write[];
 	retry?: Retry;
-	/** For one attempt. Time in which the run is not active does not count. */
+	/** For one attempt, of the run's active time; for a question, of the clock's. */
 	timeoutMs?: number;
 	/** With this, a timeout is neither retried nor absorbed, and fails the run under this code. */
 	fatalTimeout?: string;
@@ -94,13 +100,65 @@ export type Retry = { attempts: number; backoffMs: number; multiplier: number };
 export type ErrorPolicy = { writes: Write[]; to?: Target[] };
 
 /** The nodes that hold other nodes. Each kind has one rule in the engine. */
-export type Block = GraphBlock | FanBlock;
+export type Block = GraphBlock | FanBlock | ParallelBlock | SequenceBlock | ChoiceBlock | LoopBlock;
+
+/**
+ * Runs its nodes one after another, each of which can read the records of those before it. A failure that the node's
+ * `onError` does not absorb ends it. Its output is its last node's, or `result`, read after the last.
+ */
+export type SequenceBlock = {
+	kind: "sequence";
+	nodes: Node[];
+	result?: Expr;
+	/** Nothing inside sees the records around it, and its node's input, or the run's, is the record `input`. */
+	closed?: true;
+	/** As on a graph. */
+	limits?: Limit[];
+};
+
+/** Runs the nodes of the first case that holds, as a sequence. Its output is `{case: "1" | … | "default", output?}`. */
+export type ChoiceBlock = {
+	kind: "choice";
+	cases: { when: Expr; nodes: Node[] }[];
+	otherwise: Node[];
+	/** It stands for the nodes that it picks: their output and their failure are its own. */
+	transparent?: true;
+};
+
+/**
+ * Visits `body`, a sequence with an empty id, and then tests `until`, `giveUp` and `max`, reading that iteration's
+ * records. Its output is `{converged, stop: "until" | "give-up" | "cap", iterations, last}`, with those records as `last`.
+ */
+export type LoopBlock = {
+	kind: "loop";
+	body: Node;
+	until: Expr;
+	giveUp?: Expr;
+	max: number;
+	/** `first` is read before the first iteration, and `next` after each that another follows. */
+	carry?: { first: Expr; next: Expr };
+	/** Giving up and the cap are ways to end. Otherwise they fail the loop. */
+	mayNotConverge?: true;
+};
+
+/** What fans and parallel blocks share. A branch with an `onError` does not fail its block. */
+export type Branching = {
+	/** Each branch, a sequence, gives its last record instead of its output; an item's comes with the `item`. */
+	records?: true;
+	/** The first failure, absorbed or not, cancels the other branches. */
+	failFast?: true;
+	/** Each branch works in a git worktree of its own. Afterwards their changes land in order, and records gain `landed`. */
+	copies?: true;
+};
+
+/** Runs all its branches at once, and gives their outputs by id. */
+export type ParallelBlock = Branching & { kind: "parallel"; branches: Node[] };
 
 /**
  * Visits `body` once for each item of a list, and gives their outputs in item order. After a failure the other items
  * still run. `body` has an empty id, so it shares its fan's address; it reads the enclosing state and writes nothing.
  */
-export type FanBlock = {
+export type FanBlock = Branching & {
 	kind: "fan";
 	items: Expr;
 	/** A longer list fails the fan before any item starts. */

@@ -1,8 +1,8 @@
 import type { Expr } from "./expr.ts";
-import type { JsonObject, Path } from "./json.ts";
+import type { Json, JsonObject, Path } from "./json.ts";
 
 /** The leaves of a plan: the nodes that do the work. */
-export type Task = AgentTask | CommandTask | QuestionTask | SetTask | FunctionTask;
+export type Task = AgentTask | CommandTask | GitTask | QuestionTask | SetTask | FunctionTask;
 
 /** Does nothing but its node's writes. */
 export type SetTask = { kind: "set" };
@@ -21,7 +21,23 @@ export type CommandTask = {
 	env?: Record<string, string>;
 	/** When its outcome is in doubt it simply runs again. Otherwise a person is asked. */
 	idempotent?: true;
+	/** Its output is the last so many bytes of stdout and stderr together. */
+	tailBytes?: number;
+	/** It runs at the top of the repository that it is in, where there is one. */
+	atRoot?: true;
 };
+
+/** Works on the tree that its node is in. Each is reconciled against git, so one that is in doubt simply runs again. */
+export type GitTask =
+	/** Gives `git diff HEAD` with the untracked files, cut to `maxBytes`. */
+	| { kind: "diff"; maxBytes: number }
+	/**
+	 * Commits the whole tree, with its node's input as the message, and gives `{committed, sha?, branch}`. The run's first
+	 * commit creates a branch that is named after the run's input, under `branchPrefix`.
+	 */
+	| { kind: "commit"; branchPrefix: string }
+	/** The engine's own task for a fan with `copies`: applies each copy's changes, in order. No plan holds one. */
+	| { kind: "land" };
 
 export type QuestionTask = {
 	kind: "question";
@@ -30,6 +46,12 @@ export type QuestionTask = {
 	options?: string[];
 	/** What is shown beside each option. */
 	labels?: string[];
+	/** The node's input is `{header?, question, options: [{label, description?}]}`, which follows `prompt`. Any other text is an answer too. */
+	fromInput?: true;
+	/** One more choice, for leaving the question, whose value is `null`. */
+	exit?: string;
+	/** The answer when the node's timeout passes or the run is unattended. Without one that is the exit, or else the node fails. */
+	fallback?: Json;
 	/** An input must be text that is not blank. */
 	textOnly?: true;
 	/** No dialog opens: the run waits for the answer to be sent. */
@@ -70,6 +92,27 @@ export type AgentTask = {
 	session?: { collapse?: true };
 	/** Visits that name one thread, within one visit of their graph, share a conversation. Otherwise each attempt has its own. */
 	thread?: string;
+	/**
+	 * The id of the enclosing block whose visit holds the thread instead; for a fan, its item or branch does. Empty for
+	 * the nearest closed sequence. Those who want a thread at the same time take turns.
+	 */
+	threadScope?: string;
+	/**
+	 * What a retry says in the same conversation; it can read the `error`'s `kind` and `message`. Without this a retry
+	 * sends the whole prompt again, as it also does after a timeout outside a thread.
+	 */
+	retryPrompt?: Expr;
+	/**
+	 * Its value is `{approved, remarks?, resolved?: [{id, how}], raised?: [text]}`, and is entered under the name `by` in
+	 * the ledger of the enclosing block `ledger`. The output is `{approved, remarks?}`, approved only with nothing open.
+	 */
+	judges?: { ledger: string; by: string };
+	/** An attempt in which it calls no tool of its own fails with `NO_TOOL_CALLED`, retryably. */
+	mustCallTool?: true;
+	/** Skills that are given to it besides those that it loads, as they were when the graph was compiled. */
+	ownSkills?: Skill[];
+	/** With these, its `subagent` tool hands work to them, `depth` levels down and `concurrency` at a time. */
+	delegates?: { agents: Record<string, Delegate>; depth: number; concurrency?: number };
 	channel?: Channel;
 	response: Response;
 	/** Each applies to one attempt. */
@@ -77,6 +120,21 @@ export type AgentTask = {
 };
 
 export const THINKING = ["off", "minimal", "low", "medium", "high", "xhigh", "max"] as const;
+/** `path` is that of its SKILL.md, and `text` its content. */
+export type Skill = { name: string; description: string; path: string; text: string };
+
+/** It can delegate in turn when `tools` names `subagent`. Without a `model` it has its caller's. */
+export type Delegate = {
+	description: string;
+	system: string;
+	tools: string[];
+	model?: string;
+	ownSkills?: Skill[];
+	concurrency?: number;
+};
+
+export const SUBAGENT_TOOL = "subagent";
+
 export type Thinking = (typeof THINKING)[number];
 
 /** What an agent's session picks up from Pi's configuration. */
@@ -91,9 +149,10 @@ export type Response =
 		| { as: "json"; schema?: JsonObject; reminders?: number }
 		/**
 		 * The value is submitted through `tool`, or with `file`, may be written as JSON to a file that the agent is told of.
-		 * An agent that stops without one is reminded `reminders` times.
+		 * An agent that stops without one is reminded `reminders` times. With `direct`, the tool's parameters are the
+		 * schema itself, or `{value}` where that is not of an object.
 		 */
-		| { as: "schema"; schema: JsonObject | boolean; tool: string; reminders: number; file?: true }
+		| { as: "schema"; schema: JsonObject | boolean; tool: string; reminders: number; file?: true; direct?: true }
 	) & { maxBytes: number };
 
 /** A list of messages in the state, which agents read before their prompt and add to when they succeed. */

@@ -2,8 +2,10 @@ import { type Expr, type Ref, refsIn } from "./expr.ts";
 import type { Block, GraphBlock, Limit, Node, Plan, Target } from "./plan.ts";
 import type { AgentTask, Task } from "./task.ts";
 
+const BLOCKS: ReadonlySet<string> = new Set<Block["kind"]>(["graph", "fan", "parallel", "sequence", "choice", "loop"]);
+
 export function isBlock(body: Task | Block): body is Block {
-	return body.kind === "graph" || body.kind === "fan";
+	return BLOCKS.has(body.kind);
 }
 
 /** A node's address is the ids from below the root down to it, joined by `/`. The root's is empty. */
@@ -13,12 +15,24 @@ export function addressOf(parent: string, id: string): string {
 
 /** The address of the node that a visit path names, such as `review/lint` for `review#1[3]/lint#2`. */
 export function addressOfVisit(path: string): string {
-	return path.replace(/#[1-9]\d*(?:\[[1-9]\d*\])?(?=\/|$)/g, "");
+	return path.replace(/(?:#[1-9]\d*|~[1-9]\d*)?(?:#[1-9]\d*|\[[1-9]\d*\]|:land\d*)?(?=\/|$)/g, "");
 }
 
-function childrenOf({ body }: Node): Node[] {
-	if (body.kind === "fan") return [body.body];
-	return body.kind === "graph" ? body.nodes : [];
+export function nodesIn({ body }: Node): Node[] {
+	switch (body.kind) {
+		case "graph":
+		case "sequence":
+			return body.nodes;
+		case "choice":
+			return [...body.cases.flatMap(({ nodes }) => nodes), ...body.otherwise];
+		case "parallel":
+			return body.branches;
+		case "fan":
+		case "loop":
+			return [body.body];
+		default:
+			return [];
+	}
 }
 
 export type Placed = { address: string; node: Node };
@@ -28,7 +42,7 @@ export function nodesOf(plan: Plan): Placed[] {
 	const placed: Placed[] = [];
 	const place = (address: string, node: Node): void => {
 		placed.push({ address, node });
-		for (const child of childrenOf(node)) place(addressOf(address, child.id), child);
+		for (const child of nodesIn(node)) place(addressOf(address, child.id), child);
 	};
 	place("", plan.root);
 	return placed;
@@ -46,7 +60,7 @@ export type ScopedLimit = Limit & { scope: string };
 /** The plan's limits, and those of its nested graphs under names such as `review/maxSteps`. */
 export function limitsOf(plan: Plan): ScopedLimit[] {
 	return nodesOf(plan).flatMap(({ address: scope, node: { body } }) => {
-		const limits = scope === "" ? plan.limits : body.kind === "graph" ? body.limits : undefined;
+		const limits = scope === "" ? plan.limits : "limits" in body ? body.limits : undefined;
 		return (limits ?? []).map((limit) => ({ ...limit, name: addressOf(scope, limit.name), scope }));
 	});
 }

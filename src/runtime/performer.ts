@@ -1,12 +1,17 @@
 import type { Effects, Timer, Work } from "../engine/effects.ts";
 import type { AttemptResult, Fact, Prompt, RunStarted } from "../engine/events.ts";
-import type { AgentExecutor, Attempt, CommandExecutor, RecordedAttempt } from "../executors/attempt.ts";
+import type { AgentExecutor, Attempt, CommandExecutor, GitExecutor, RecordedAttempt } from "../executors/attempt.ts";
 import { callFunction, type TaskFunction } from "../executors/function.ts";
 import type { EventLog } from "../log/event-log.ts";
 import type { JsonObject } from "../plan/json.ts";
 import { isRefusal, messageOf } from "../plan/refusal.ts";
 
-export type Executors = { agent?: AgentExecutor; command?: CommandExecutor; functions?: Record<string, TaskFunction> };
+export type Executors = {
+	agent?: AgentExecutor;
+	command?: CommandExecutor;
+	git?: GitExecutor;
+	functions?: Record<string, TaskFunction>;
+};
 
 export type Stage = {
 	dir: string;
