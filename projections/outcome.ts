@@ -22,7 +22,7 @@ export type Outcome = {
 	usage: Usage;
 	artifacts: RunState["artifacts"];
 	/** Work that was done in a worktree and is on no branch. */
-	kept: (Kept & { visit: string })[];
+	kept: (Kept & { visit: string; refused?: string })[];
 	/** The visits that are not yet committed: a step, the items of a fan, or an eager graph's open branches. */
 	progress?: Progress;
 	steps: number;
@@ -49,11 +49,11 @@ export function outcomeOf(state: RunState): Outcome {
 		absorbed: state.absorbed,
 		questions: hasGivenUp(state) ? [] : [...state.questions.values()],
 		resumeAt: nextRetry(state),
-		usage: { ...(root.graph?.meter.usage ?? noUsage()) },
+		usage: { ...(root.meter?.usage ?? noUsage()) },
 		artifacts: state.artifacts,
 		kept: [...state.kept.values()],
 		progress: status === "completed" ? undefined : progressOf(root.children),
-		steps: root.graph?.meter.steps ?? 0,
+		steps: root.meter?.steps ?? 0,
 		startedAt: state.startedAt,
 		lastActivityAt: state.at,
 		activeMs: state.activeMs,

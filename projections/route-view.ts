@@ -1,14 +1,16 @@
 import type { Cause, EventOf, Failure, Logged } from "../src/engine/events.ts";
 import type { Json } from "../src/plan/json.ts";
+import type { Block } from "../src/plan/plan.ts";
 
 export type VisitOutcome =
 	"queued" | "running" | "interrupted" | "retrying" | "waiting" | "succeeded" | "absorbed" | "failed" | "cancelled";
 
-/** A cause with the visits that it stands for: one, or all that a join consumed. */
+/** A cause with the visits that it stands for: one, or all that a join consumed. What is first in a block has its `outer`. */
 export type Lead = {
 	via: Cause["via"];
 	from: Leg[];
 	by?: string;
+	outer?: Leg;
 	item?: Json;
 	limit?: { node: string; max: number; after: Lead };
 };
@@ -24,7 +26,10 @@ export type Leg = {
 	node: string;
 	/** The path of the enclosing block's visit. */
 	parent: string;
-	isBlock: boolean;
+	/** Which kind of block it is, once it has started as one. */
+	block: Block["kind"] | undefined;
+	/** The engine's or the format's own, and none of the author's. */
+	isHidden: boolean;
 	/** What a block was given; for a fan, its list. */
 	input: Json | undefined;
 	outcome: VisitOutcome;
@@ -42,6 +47,10 @@ export type Leg = {
 	next: string | undefined;
 	argv: string[] | undefined;
 	choice: (EventOf<"route_chosen"> & { seq: number }) | undefined;
+	/** How a choice chose, or how a loop or one of its iterations was judged. */
+	judgement: (Pick<EventOf<"loop_judged">, "stop" | "tests"> & { case?: number }) | undefined;
+	/** How many visits it has scheduled. */
+	children: number;
 	/** What became of its writes. */
 	fate: "open" | "committed" | "discarded";
 };
@@ -50,6 +59,8 @@ export type Route = {
 	/** Visits in the order in which they were scheduled, with what happened to the whole run in between. One that was held back comes after what held it. */
 	account: Set<Leg | Arrival | Logged>;
 	legs: Map<string, Leg>;
+	/** The addresses of the plan's hidden nodes. */
+	hidden: Set<string>;
 	/** The uncommitted visits of each block, by the path of its visit. */
 	steps: Map<string, Set<Leg>>;
 	/** For each block and each of its joins: the unconsumed visits by source, and those consumed last. */

@@ -1,14 +1,16 @@
 import type { Cause, EventOf, Logged, RunEvent } from "../src/engine/events.ts";
 import type { Json } from "../src/plan/json.ts";
-import { addressOf } from "../src/plan/walk.ts";
+import { addressOf, nodesOf } from "../src/plan/walk.ts";
 import { fold, type Projection } from "./fold.ts";
-import type { JoinFeed, Lead, Leg, Route, VisitOutcome } from "./route-view.ts";
+import { followVisit, rest, seal } from "./route-leg.ts";
+import type { JoinFeed, Lead, Leg, Route } from "./route-view.ts";
 
 /** Every visit, with what led to it and what befell it. */
 export const route: Projection<Route> = fold(
 	(): Route => ({
 		account: new Set(),
 		legs: new Map(),
+		hidden: new Set(),
 		steps: new Map(),
 		joins: new Map(),
 		working: new Set(),
@@ -28,6 +30,8 @@ export const route: Projection<Route> = fold(
 
 function followRun(view: Route, logged: Logged): void {
 	const { event } = logged;
+	if (event.type === "run_started")
+		for (const { address, node } of nodesOf(event.plan)) if (node.hidden) view.hidden.add(address);
 	if (event.type === "goto_requested") view.lastMover = event.by;
 	if (event.type === "owner_lost") {
 		for (const leg of view.working) {
@@ -88,15 +92,6 @@ function followBlock(view: Route, event: Extract<RunEvent, { block: string }>, a
 	}
 }
 
-/** Whatever is still open inside a visit shares its fate. */
-function seal(view: Route, block: string, fate: Leg["fate"]): void {
-	for (const leg of view.steps.get(block) ?? []) {
-		leg.fate = fate;
-		if (leg.isBlock) seal(view, leg.visit, fate);
-	}
-	view.steps.delete(block);
-}
-
 function feedOf(view: Route, { block, join }: { block: string; join: number }): JoinFeed {
 	const feeds = view.joins.get(block) ?? new Map<number, JoinFeed>();
 	const feed = feeds.get(join) ?? { waiting: new Map(), fired: undefined };
@@ -108,6 +103,7 @@ function leadOf(view: Route, block: string, cause: Cause): Lead {
 	if (cause.via === "join") return { via: "join", from: feedOf(view, { block, join: cause.join }).fired ?? [] };
 	if (cause.via === "item")
 		return { via: "item", from: [], item: (view.legs.get(block)?.input as Json[] | undefined)?.[cause.item - 1] };
+	if (cause.via === "first") return { via: "first", from: [], outer: view.legs.get(block) };
 	if (cause.via === "limit") {
 		const after = leadOf(view, block, cause.after);
 		return { via: "limit", from: after.from, limit: { node: cause.node, max: cause.max, after } };
@@ -117,12 +113,18 @@ function leadOf(view: Route, block: string, cause: Cause): Lead {
 }
 
 function addLeg(view: Route, seq: number, { visit, node, parent = "", causes }: EventOf<"visit_scheduled">): void {
+	const outer = view.legs.get(parent);
+	const address = addressOf(outer?.node ?? "", node);
+	if (outer) outer.children += 1;
 	const leg: Leg = {
 		seq,
 		visit,
-		node: addressOf(view.legs.get(parent)?.node ?? "", node),
+		node: address,
 		parent,
-		isBlock: false,
+		block: undefined,
+		isHidden: causes[0]?.via === "landing" || view.hidden.has(address),
+		judgement: undefined,
+		children: 0,
 		input: undefined,
 		outcome: "queued",
 		leads: causes.map((cause) => leadOf(view, parent, cause)),
@@ -140,91 +142,4 @@ function addLeg(view: Route, seq: number, { visit, node, parent = "", causes }: 
 	view.legs.set(visit, leg);
 	view.account.add(leg);
 	view.steps.set(parent, (view.steps.get(parent) ?? new Set<Leg>()).add(leg));
-}
-
-/** The root has no leg: it is the run. */
-function followVisit(view: Route, leg: Leg | undefined, logged: Logged): void {
-	if (!leg) return;
-	const { event, seq, at } = logged;
-	const become = (outcome: VisitOutcome): void => {
-		rest(view, leg, at);
-		leg.outcome = outcome;
-	};
-	const isFirstStart = event.type === "block_started" || (event.type === "attempt_started" && event.attempt === 1);
-	if (isFirstStart && leg.seq < view.lastHappening && view.account.delete(leg)) view.account.add(leg);
-	switch (event.type) {
-		case "block_started":
-			[leg.isBlock, leg.input] = [true, event.input];
-			leg.outcome = "running";
-			break;
-		case "attempt_started":
-		case "attempt_resumed":
-			if (event.type === "attempt_started") [leg.attempts, leg.argv] = [event.attempt, event.argv];
-			else leg.incidents.push(logged);
-			leg.outcome = "running";
-			leg.since = at;
-			view.working.add(leg);
-			break;
-		case "message_recorded":
-			if (event.turn?.error !== undefined || (event.role === "note" && event.turn)) leg.incidents.push(logged);
-			break;
-		case "attempt_finished":
-			rest(view, leg, at);
-			if ("output" in event) [leg.verdict, leg.next] = [event.verdict, event.next];
-			if (event.exit || event.kept) leg.incidents.push(logged);
-			break;
-		case "attempt_cancelled":
-			if (!event.failure) leg.incidents.push(logged);
-			break;
-		case "retry_scheduled":
-		case "question_asked":
-			become(event.type === "retry_scheduled" ? "retrying" : "waiting");
-			leg.incidents.push(logged);
-			break;
-		case "question_answered":
-			leg.incidents.push(logged);
-			break;
-		case "visit_succeeded":
-			become("succeeded");
-			leg.verdict = event.verdict ?? leg.verdict;
-			break;
-		case "visit_committed":
-			leg.fate = "committed";
-			view.steps.get(leg.parent)?.delete(leg);
-			seal(view, leg.visit, "committed");
-			break;
-		case "visit_failed":
-			become(event.absorbed ? "absorbed" : "failed");
-			leg.failure = event.failure;
-			leg.incidents.push(logged);
-			break;
-		case "visit_cancelled":
-			become("cancelled");
-			break;
-		case "visit_reopened":
-			leg.incidents.push(logged);
-			become(leg.isBlock ? "running" : "queued");
-			leg.failure = undefined;
-			break;
-		case "route_chosen":
-			leg.choice = { ...event, seq };
-			break;
-	}
-}
-
-/** Brings the attempts under way up to `at`: the present for a live run, and for a dead one its last event. */
-export function closeRoute(view: Route, at: number, isLive: boolean): void {
-	for (const leg of [...view.working]) {
-		rest(view, leg, at);
-		if (isLive) leg.outcome = "running";
-	}
-}
-
-/** Stops the clock of the attempt under way, if there is one. */
-function rest(view: Route, leg: Leg, at: number): void {
-	if (leg.since === undefined) return;
-	leg.durationMs += Math.max(0, at - leg.since);
-	leg.since = undefined;
-	leg.outcome = "interrupted";
-	view.working.delete(leg);
 }

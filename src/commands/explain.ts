@@ -1,5 +1,6 @@
 import type { Outcome } from "../../projections/outcome.ts";
-import { closeRoute, route } from "../../projections/route.ts";
+import { route } from "../../projections/route.ts";
+import { closeRoute } from "../../projections/route-leg.ts";
 import type { Leg, Route } from "../../projections/route-view.ts";
 import { type Spending, usage } from "../../projections/usage.ts";
 import { noUsage } from "../engine/state.ts";
@@ -12,7 +13,8 @@ import type { Front, Report } from "./command.ts";
 import { locate } from "./locate.ts";
 import { survey } from "./survey.ts";
 import { absenceText, joinText } from "./text/absence.ts";
-import { accountText, incidentText } from "./text/account.ts";
+import { accountText } from "./text/account.ts";
+import { incidentText } from "./text/incidents.ts";
 import { columns, indent, listed } from "./text/layout.ts";
 import { nextSteps, statusLine } from "./text/outcome.ts";
 import { causeLines } from "./text/reasons.ts";
@@ -26,7 +28,9 @@ export async function explain(args: { run: string; node?: string; json?: boolean
 	closeRoute(views.route, views.outcome.ownerLost ? views.route.lastAt : Date.now(), !views.outcome.ownerLost);
 	const { legs, text, why } = args.node === undefined ? explainRun(evidence, front) : explainNode(args.node, evidence);
 	const { runId, graph, status, failure, absorbed, scripted } = views.outcome;
-	const entries = args.json ? legs.filter((leg) => !leg.isBlock).map((leg) => entryOf(leg, views.usage)) : [];
+	const entries = args.json
+		? legs.filter((leg) => !leg.block && !leg.isHidden).map((leg) => entryOf(leg, views.usage))
+		: [];
 	return {
 		data: { runId, graph, status, failure, absorbed, scripted, usage: views.usage.total, route: entries, why },
 		text,
@@ -44,12 +48,12 @@ function explainRun({ plan, route, usage, outcome }: Evidence, { prefix }: Front
 		const body = nodes.get(route.legs.get(block)?.node ?? "")?.body;
 		const starved = [...feeds].filter(([, feed]) => feed.waiting.size > 0);
 		return body?.kind === "graph" && outcome.status !== "running"
-			? starved.map(([index, feed]) => joinText(body, index, feed))
+			? starved.map(([index, feed]) => joinText(body, index, feed, outcome))
 			: [];
 	});
 	const text = (): string => {
 		const ran = new Set(legs.map((leg) => leg.node));
-		const idle = [...nodes.keys()].filter((address) => address && !ran.has(address));
+		const idle = [...nodes].flatMap(([address, node]) => (address && !node.hidden && !ran.has(address) ? address : []));
 		const isOver = outcome.status === "completed" || outcome.status === "failed";
 		const notes = [...why];
 		const crash = outcome.ownerLost ? [`— ${clock(outcome.lastActivityAt)} the last event before its owner died`] : [];
@@ -71,22 +75,29 @@ function explainRun({ plan, route, usage, outcome }: Evidence, { prefix }: Front
 	return { legs, why, text };
 }
 
-function explainNode(name: string, { plan, route, usage, outcome }: Evidence): Explanation {
-	const addresses = nodesOf(plan).flatMap(({ address }) => address || []);
+function explainNode(given: string, { plan, route, usage, outcome }: Evidence): Explanation {
+	const addresses = [
+		...new Set(nodesOf(plan).flatMap(({ address, node }) => (address && !node.hidden ? address : []))),
+	];
+	const byId =
+		addresses.includes(given) || route.legs.has(given) ? [] : addresses.filter((each) => each.endsWith(`/${given}`));
+	if (byId.length > 1) throw new Refusal("UNKNOWN_NODE", `"${given}" could be any of ${listed(byId)}.`);
+	const name = byId[0] ?? given;
 	const isNode = addresses.includes(name);
 	const legs = [...route.legs.values()].filter((leg) => (isNode ? leg.node : leg.visit) === name);
 	if (legs.length === 0 && !isNode) {
-		throw new Refusal("UNKNOWN_NODE", `${plan.name} has no node or visit "${name}".${didYouMean(name, addresses)}`);
+		const known = [...addresses, ...addresses.map((address) => address.slice(address.lastIndexOf("/") + 1))];
+		throw new Refusal("UNKNOWN_NODE", `${plan.name} has no node or visit "${name}".${didYouMean(name, known)}`);
 	}
-	const started = legs.filter(
-		(leg) => (leg.attempts > 0 || leg.isBlock) && (leg.leads[0]?.via !== "item" || legs.length === 1),
-	).length;
+	// A fan's items, a loop's iterations and a landing share their block's address, and are no visits of it.
+	const isPart = (leg: Leg): boolean => isNode && route.legs.get(leg.parent)?.node === leg.node;
+	const started = legs.filter((leg) => (leg.attempts > 0 || leg.block) && !isPart(leg)).length;
 	const why =
 		legs.length === 0 ? absenceText(name, plan, route, outcome) : started === 0 ? [heldBack(legs, outcome)] : [];
 	const head =
 		started > 0 ? `${name} ran ${started === 1 ? "once" : plural(started, "time")}.` : `${name} did not run.`;
 	const text = (): string =>
-		[[head, ...why.map((line) => indent(line))].join("\n"), accountText(legs, usage), statusLine(outcome)]
+		[[head, ...why.map((line) => indent(line))].join("\n"), accountText(legs, usage, "all"), statusLine(outcome)]
 			.filter(Boolean)
 			.join("\n\n");
 	return { legs, why, text };

@@ -1,3 +1,4 @@
+import { recordsOf } from "../engine/blocks/frames.ts";
 import { isObject, type Json, parsePath, pathText, valueAt } from "../plan/json.ts";
 import { didYouMean } from "../plan/nearest.ts";
 import { Refusal } from "../plan/refusal.ts";
@@ -22,7 +23,8 @@ export async function inspect(args: InspectArgs, front: Front): Promise<Report> 
 	}
 	const { state, outcome } = await survey(await locate(args.run, front), {});
 	const { runId, status } = outcome;
-	const root = state.root.graph?.store.peek([]) ?? {};
+	const { graph, frame, input = null } = state.root;
+	const root = frame ? { input, ...recordsOf(frame) } : (graph?.store.peek([]) ?? {});
 	const value = args.path === undefined ? root : lookUp(root, args.path, runId);
 	const bytes = jsonBytes(value);
 

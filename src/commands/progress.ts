@@ -1,7 +1,7 @@
 import { addTurn } from "../engine/attempt-state.ts";
 import type { AgentSetup, Exit, LogRecord } from "../engine/events.ts";
 import { noUsage, type Usage } from "../engine/state.ts";
-import { incidentText } from "./text/account.ts";
+import { incidentText } from "./text/incidents.ts";
 import { facts, listed } from "./text/layout.ts";
 import { duration, spending } from "./text/units.ts";
 

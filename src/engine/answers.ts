@@ -8,18 +8,19 @@ export type Reading = { value: Json; comment?: string };
 
 /** What a reply means for this question, or `undefined` when it does not fit. A choice may add `: a comment`. */
 export function readAnswer(
-	question: Pick<Question, "form" | "options" | "textOnly">,
+	question: Pick<Question, "form" | "options" | "textOnly" | "open" | "exit">,
 	reply: Json,
 ): Reading | undefined {
 	if (question.textOnly && (typeof reply !== "string" || reply.trim() === "")) return undefined;
 	if (question.form === "input") return faultIn(reply) ? undefined : { value: reply };
+	if (reply === null && question.exit !== undefined) return { value: null };
 	if (typeof reply === "object") return undefined;
 	const text = String(reply);
-	const whole = choiceOf(question, text);
-	if (whole !== undefined) return { value: whole };
 	const [, head = "", comment] = /^([^:：]+)[:：]\s*(.*)$/s.exec(text.trim()) ?? [];
-	const value = choiceOf(question, head);
-	return value === undefined ? undefined : { value, comment: comment || undefined };
+	const whole = choiceOf(question, text);
+	const value = whole ?? choiceOf(question, head);
+	if (value === undefined) return question.open && text.trim() !== "" ? { value: text.trim() } : undefined;
+	return { value: value === question.exit ? null : value, comment: (whole === undefined && comment) || undefined };
 }
 
 function choiceOf({ form, options = [] }: Pick<Question, "form" | "options">, text: string): Json | undefined {

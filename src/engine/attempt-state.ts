@@ -8,15 +8,15 @@ import {
 	noUsage,
 	type RunState,
 	read,
-	scopeOf,
 	type Usage,
 	type Visit,
 } from "./state.ts";
+import { threadOf } from "./threads.ts";
 
 export function beginAttempt(state: RunState, visit: Visit, event: AttemptStarted): void {
 	const { body, input } = visit.node;
 	// The items of a fan are counted apart, since they come in no fixed order.
-	const counted = visit.path.includes("]") ? visit.path.replace(/#\d+/g, "") : visit.address;
+	const counted = visit.path.includes("]") ? visit.path.replace(/[#~]\d+/g, "") : visit.address;
 	const ordinal = (state.ordinals.get(counted) ?? 0) + 1;
 	state.ordinals.set(counted, ordinal);
 	charge(visit, countAttempt);
@@ -27,10 +27,11 @@ export function beginAttempt(state: RunState, visit: Visit, event: AttemptStarte
 		usage: noUsage(),
 		cancelled: undefined,
 		argv: event.argv,
-		conversation: event.continues ? visit.attempt?.conversation : openConversation(state, visit),
+		conversation: event.continues ? visit.attempt?.conversation : openConversation(state, visit, event.follows),
 	};
 	// Read now, because in an eager graph the state moves on while the attempt is open.
 	visit.input = input && evaluate(input, (ref) => read(visit, ref, "keep"));
+	visit.retried = undefined;
 	visit.output = visit.verdict = visit.next = visit.failure = undefined;
 	if (body.kind === "agent" && body.session && event.attempt === 1) {
 		if (state.session.lap.has(visit.address)) state.session.lap.clear();
@@ -46,24 +47,19 @@ function countAttempt(meter: Meter): void {
 
 /** The attempt's effect is to begin, or to go on. */
 export function takeOff(state: RunState, visit: Visit): void {
-	const { body } = visit.node;
+	const thread = threadOf(state, visit);
+	if (thread) thread.speaker = visit;
 	(visit.attempt as AttemptState).cancelled = undefined;
-	if (body.kind === "agent" && body.session) state.session.speaker = visit;
 	state.inFlight.add(visit);
 	move(state, visit, "running");
 }
 
-/** A command has one too, for its notes. */
-function openConversation({ seq: prompt, session }: RunState, visit: Visit): Conversation | undefined {
-	const { body } = visit.node;
-	if (body.kind !== "agent" && body.kind !== "command") return undefined;
-	let messages: number[] = body.kind === "agent" && body.session ? session.messages : [];
-	if (body.kind === "agent" && body.thread !== undefined) {
-		const { threads } = scopeOf(visit);
-		messages = threads.get(body.thread) ?? [];
-		threads.set(body.thread, messages);
-	}
-	return { prompt, messages, start: messages.length };
+/** A command or a git task has one too, for its notes. */
+function openConversation(state: RunState, visit: Visit, follows: true | undefined): Conversation | undefined {
+	const { kind } = visit.node.body;
+	if (kind === "function" || kind === "set" || kind === "question") return undefined;
+	const messages = (follows ? visit.attempt?.conversation : threadOf(state, visit))?.messages ?? [];
+	return { prompt: state.seq, messages, start: messages.length };
 }
 
 export function recordMessage(state: RunState, visit: Visit, { turn }: Message): void {
@@ -74,9 +70,9 @@ export function recordMessage(state: RunState, visit: Visit, { turn }: Message):
 	charge(visit, (meter) => addTurn(meter.usage, turn));
 }
 
-/** What a visit uses counts for every graph around it. */
+/** What a visit uses counts for every meter around it. */
 export function charge(visit: Visit, add: (meter: Meter) => void): void {
-	for (let block = visit.parent; block; block = block.parent) if (block.graph) add(block.graph.meter);
+	for (let block = visit.parent; block; block = block.parent) if (block.meter) add(block.meter);
 }
 
 export function addTurn(usage: Usage, turn: Turn): void {

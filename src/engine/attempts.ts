@@ -3,18 +3,20 @@ import { plural } from "../plan/text.ts";
 import type { Draft } from "./draft.ts";
 import { fail, succeed } from "./endings.ts";
 import type { AttemptResult, AttemptStarted, Failure } from "./events.ts";
-import { mayStart } from "./halt.ts";
+import { mayStart, settlingAround } from "./halt.ts";
 import { SPEND, spendOver, within } from "./limits.ts";
-import { promptFor, render } from "./prompt.ts";
+import { promptFor, render, retryPromptFor } from "./prompt.ts";
 import { ask, askAboutDoubt } from "./questions.ts";
 import type { AttemptState, RunState, Visit } from "./state.ts";
+import { mustWaitToSpeak, threadOf } from "./threads.ts";
+import { missingRead } from "./writes.ts";
 
 const TO_GO_ON = [...SPEND, "activeMs"] as const;
 const TO_START = [...TO_GO_ON, "attempts"] as const;
 
 /** Starts the task's next attempt, unless a limit forbids it. */
 export function startAttempt(draft: Draft, visit: Visit, task: Task): void {
-	if (mustWaitToSpeak(draft.state, visit, task) || !within(draft, visit, TO_START)) return;
+	if (mustWaitToSpeak(draft.state, visit) || !within(draft, visit, TO_START)) return;
 	const attempt = (visit.attempt?.number ?? 0) + 1;
 	if (task.kind === "agent") {
 		startAgent(draft, visit, task, attempt);
@@ -23,14 +25,10 @@ export function startAttempt(draft: Draft, visit: Visit, task: Task): void {
 	const started: AttemptStarted = { type: "attempt_started", visit: visit.path, attempt };
 	if (task.kind === "command") started.argv = task.argv.map((argument) => render(argument, visit));
 	draft.emit(started);
-	if (task.kind === "set") succeed(draft, visit);
-	if (task.kind === "question") ask(draft, visit, task);
-}
-
-/** Only one task at a time speaks in the session. */
-function mustWaitToSpeak({ session: { speaker }, inFlight }: RunState, visit: Visit, task: Task): boolean {
-	if (task.kind !== "agent" || !task.session || !speaker || speaker === visit) return false;
-	return inFlight.has(speaker) || speaker.phase === "interrupted";
+	const missing = missingRead(visit, visit.node.input);
+	if (missing) fail(draft, visit, { ...missing, code: "MISSING_INPUT", repeats: true });
+	else if (task.kind === "set") succeed(draft, visit);
+	else if (task.kind === "question") ask(draft, visit, task);
 }
 
 function startAgent(draft: Draft, visit: Visit, task: AgentTask, attempt: number): void {
@@ -40,9 +38,19 @@ function startAgent(draft: Draft, visit: Visit, task: AgentTask, attempt: number
 		draft.emit({ ...started, continues: true });
 		return;
 	}
+	if (task.retryPrompt && canFollow(visit, task)) {
+		draft.emit({ ...started, follows: true, body: retryPromptFor(visit, task, task.retryPrompt) });
+		return;
+	}
 	const body = promptFor(draft.state, visit, task);
 	draft.emit("prompt" in body ? { ...started, body } : started);
 	if ("code" in body) fail(draft, visit, body);
+}
+
+/** A conversation that timed out is not worth keeping, unless it is someone's memory. */
+function canFollow({ retried, attempt }: Visit, { thread }: AgentTask): boolean {
+	const { messages = [], start = 0 } = attempt?.conversation ?? {};
+	return retried !== undefined && messages.length > start && (retried.code !== "NODE_TIMEOUT" || thread !== undefined);
 }
 
 /** Goes on with a task that was interrupted, or whose backoff is over. */
@@ -50,8 +58,9 @@ export function advanceTask(draft: Draft, visit: Visit, task: Task): void {
 	const wasLaunched = visit.phase === "interrupted" && visit.attempt?.conversation?.messages.length;
 	if (task.kind === "command" && !task.idempotent && wasLaunched) askAboutDoubt(draft, visit);
 	else if (!mayStart(draft.state)) return;
-	else if (visit.phase === "due") startAttempt(draft, visit, task);
-	else if (visit.phase === "interrupted" && within(draft, visit, TO_GO_ON)) {
+	else if (visit.phase === "due") {
+		if (!settlingAround(visit)) startAttempt(draft, visit, task);
+	} else if (visit.phase === "interrupted" && !mustWaitToSpeak(draft.state, visit) && within(draft, visit, TO_GO_ON)) {
 		draft.emit({ type: "attempt_resumed", visit: visit.path });
 	}
 }
@@ -60,7 +69,8 @@ export function advanceTask(draft: Draft, visit: Visit, task: Task): void {
 export function finishAttempt(draft: Draft, visit: Visit, result: AttemptResult): void {
 	const cancelled = visit.attempt?.cancelled;
 	// Whoever waited to speak may be in any block.
-	if (draft.state.session.speaker === visit) draft.wakeAll();
+	if (threadOf(draft.state, visit)) draft.wakeAll();
+	draft.wake(settlingAround(visit));
 	if (visit.phase === "cancelled") {
 		if (draft.state.abandoned.size === 0) draft.wakeAll();
 	} else if (cancelled?.failure) fail(draft, visit, cancelled.failure);

@@ -4,7 +4,7 @@ import type { Fact, LogRecord, RunStarted } from "./events.ts";
 import { halt, interruptAll } from "./halt.ts";
 import { checkOverrides, limitFailure, timeLimitOf } from "./limits.ts";
 import { goTo, pause, resume, stop } from "./operator.ts";
-import { accept, answer } from "./questions.ts";
+import { accept, answer, fallBack } from "./questions.ts";
 import { settle, start } from "./schedule.ts";
 import { initialState, type RunState } from "./state.ts";
 
@@ -82,17 +82,25 @@ function recover(draft: Draft, fact: Fact): void {
 	draft.wakeAll();
 }
 
+/** The phase that each of these timers ends. */
+const AWAITED = { backoff: "backoff", question: "asking" } as const;
+
 function reactToAttempt(draft: Draft, fact: Extract<Fact, { attempt: number }>): void {
 	const { state } = draft;
 	const visit = state.visits.get(fact.visit);
 	if (visit?.attempt?.number !== fact.attempt) return;
-	const isBackoff = fact.type === "timer_fired" && fact.timer === "backoff";
-	if (isBackoff ? visit.phase !== "backoff" : !state.inFlight.has(visit)) return;
+	const awaited = fact.type === "timer_fired" && fact.timer !== "timeout" ? AWAITED[fact.timer] : undefined;
+	if (awaited ? visit.phase !== awaited : !state.inFlight.has(visit)) return;
 	draft.emit(fact);
 	if (fact.type === "attempt_finished") finishAttempt(draft, visit, fact);
 	else if (fact.type === "turn_requested") beforeTurn(draft, visit);
 	else if (fact.type === "message_recorded") {
 		if (fact.turn) afterTurn(draft, visit);
-	} else if (isBackoff) draft.wake(visit.phase === "queued" ? visit.parent : visit);
-	else timeOut(draft, visit);
+	} else if (fact.timer === "backoff") draft.wake(visit.phase === "queued" ? visit.parent : visit);
+	else if (fact.timer === "timeout") timeOut(draft, visit);
+	else
+		fallBack(draft, visit, {
+			code: "NODE_TIMEOUT",
+			message: "Nobody answered in time, and the question has no default.",
+		});
 }

@@ -2,20 +2,27 @@ import { artifactOf } from "./artifact.ts";
 import { outputOf, verdictOf } from "./blocks/output.ts";
 import { capture } from "./channel.ts";
 import type { Draft } from "./draft.ts";
+import { evaluate } from "./evaluate.ts";
 import type { Decision, Failure, Said } from "./events.ts";
+import { enterVerdict } from "./ledger.ts";
 import { render } from "./prompt.ts";
-import { hasEnded, type Visit } from "./state.ts";
+import { hasEnded, read, type Visit } from "./state.ts";
 import { stage, writeFailure } from "./writes.ts";
 
 /** Ends a visit well and stages its writes. `said` is what an agent's channel is to keep. */
 export function succeed(draft: Draft, visit: Visit, said: Said[] = []): void {
-	const { body, writes = [], artifact, verdict: rule } = visit.node;
-	let ended = visit.children && visit.parent ? { ...visit, output: outputOf(visit), verdict: verdictOf(visit) } : visit;
+	const { body, writes = [], artifact, verdict: rule, output: reshape } = visit.node;
+	// A block's output is worked out here only if something reads it before `evolve` does.
+	const isRead = visit.children && (writes.length > 0 || artifact || rule || reshape || body.kind === "fan");
+	let ended = isRead ? { ...visit, output: outputOf(visit), verdict: verdictOf(visit) } : visit;
 	const failure = writeFailure(ended, writes);
 	if (failure) {
 		fail(draft, visit, failure);
 		return;
 	}
+	const judged = body.kind === "agent" && body.judges ? enterVerdict(draft, visit, body.judges) : undefined;
+	const output = reshape ? evaluate(reshape, (ref) => read(ended, ref, "keep")) : judged;
+	if (output !== undefined) ended = { ...ended, output };
 	const verdict = rule ? render(rule, ended) : ended.verdict;
 	if (artifact) {
 		draft.emit(artifactOf(ended.output ?? null, artifact, visit.path, draft.state));
@@ -26,6 +33,7 @@ export function succeed(draft: Draft, visit: Visit, said: Said[] = []): void {
 		staged.push(...capture(body.channel, visit, { said, prompt: () => render(body.prompt, visit), at: draft.at }));
 	}
 	const event: Decision = { type: "visit_succeeded", visit: visit.path };
+	if (output !== undefined && !artifact) event.output = output;
 	if (verdict !== visit.verdict) event.verdict = verdict;
 	if (staged.length > 0) event.writes = staged;
 	draft.emit(event);

@@ -1,5 +1,5 @@
-import { type Comparison, type Expr, type Ref, refsIn } from "../plan/expr.ts";
-import { equal, isObject, type Json, type JsonObject, member, merged } from "../plan/json.ts";
+import { type Comparison, type Expr, literal, type Op, type Ref, refsIn } from "../plan/expr.ts";
+import { equal, isObject, type Json, type JsonObject, member, merged, valueAt } from "../plan/json.ts";
 import { inventory } from "../plan/size.ts";
 import { asText } from "../plan/text.ts";
 import { wordsOf } from "../plan/words.ts";
@@ -11,7 +11,9 @@ export type Reader = (ref: Ref) => Json | undefined;
 export function evaluate(expr: Expr, read: Reader): Json | undefined {
 	if ("value" in expr) return expr.value;
 	if ("ref" in expr) return read(expr.ref);
-	const { op, args } = expr;
+	const { op, args, strict } = expr;
+	if (op === "every" || op === "some" || op === "each") return overItems(op, args, read);
+	if (strict) return strictly(op, args, read);
 	const arg = (index: number): Json | undefined => args[index] && evaluate(args[index], read);
 	const all = (): (Json | undefined)[] => args.map((each) => evaluate(each, read));
 	switch (op) {
@@ -35,6 +37,16 @@ export function evaluate(expr: Expr, read: Reader): Json | undefined {
 				.slice(first, first + count)
 				.join(" ");
 		}
+		case "list":
+			return all().filter((item) => item !== undefined);
+		case "join": {
+			const list = arg(0);
+			return Array.isArray(list) ? list.map(asText).join(asText(arg(1))) : undefined;
+		}
+		case "trim":
+			return asText(arg(0)).trim();
+		case "json":
+			return JSON.stringify(arg(0), null, 2);
 		case "text":
 			return all().map(asText).join("");
 		case "paragraphs":
@@ -52,6 +64,36 @@ export function evaluate(expr: Expr, read: Reader): Json | undefined {
 	}
 }
 
+function strictly(op: Op, args: Expr[], read: Reader): Json | undefined {
+	if (op === "if") {
+		const condition = evaluate(args[0] as Expr, read);
+		const chosen = condition === undefined ? undefined : args[condition === true ? 1 : 2];
+		return chosen && evaluate(chosen, read);
+	}
+	const values = args.map((arg) => evaluate(arg, read));
+	if (op === "all" || op === "any") return settled(values, op === "any");
+	if (op === "exists") return values[0] !== undefined;
+	return values.includes(undefined) ? undefined : evaluate({ op, args: (values as Json[]).map(literal) }, read);
+}
+
+/** One deciding operand settles it. Without one, a missing operand leaves it unknown. */
+function settled(values: (Json | undefined)[], deciding: boolean): boolean | undefined {
+	if (values.includes(deciding)) return deciding;
+	return values.includes(undefined) ? undefined : !deciding;
+}
+
+function overItems(op: "every" | "some" | "each", [items, name, body]: Expr[], read: Reader): Json | undefined {
+	const list = evaluate(items as Expr, read);
+	if (!Array.isArray(list)) return undefined;
+	const bound = evaluate(name as Expr, read);
+	const values = list.map((item) =>
+		evaluate(body as Expr, (ref) =>
+			ref.of === "variable" && ref.path[0] === bound ? valueAt(item, ref.path.slice(1)) : read(ref),
+		),
+	);
+	return op === "each" ? values.map((value) => value ?? null) : settled(values, op === "some");
+}
+
 export function holds(condition: Expr, read: Reader): boolean {
 	return evaluate(condition, read) === true;
 }
@@ -61,6 +103,7 @@ export function paragraphs(texts: string[]): string {
 }
 
 function sizeOf(value: Json | undefined): number | undefined {
+	if (typeof value === "string") return [...value].length;
 	if (Array.isArray(value)) return value.length;
 	return isObject(value) ? Object.keys(value).length : undefined;
 }
@@ -101,7 +144,7 @@ function compare(op: Exclude<Comparison, "matches">, left: Json | undefined, rig
 		case "truthy":
 			return Boolean(left);
 		case "filled":
-			return Boolean(left) && sizeOf(left) !== 0;
+			return Boolean(left) && (typeof left !== "object" || sizeOf(left) !== 0);
 		case "eq":
 			return equal(left, right);
 		case "ne":

@@ -1,6 +1,6 @@
 import type { Comparison, Ref } from "../plan/expr.ts";
 import type { Json, JsonObject, Path } from "../plan/json.ts";
-import type { Plan, Reducer, Target } from "../plan/plan.ts";
+import type { Block, Plan, Reducer, Target } from "../plan/plan.ts";
 import type { QuestionTask, Thinking } from "../plan/task.ts";
 
 /** Raised when an older release could misread what a newer one stores. */
@@ -33,7 +33,7 @@ export type Fact =
 	/** With `hold`, the run moves and then awaits `resume`. */
 	| { type: "goto_requested"; by: string; node: string; hold?: true }
 	| { type: "answer_given"; by: string; answer: Answer }
-	| { type: "timer_fired"; timer: "backoff" | "timeout"; visit: string; attempt: number }
+	| { type: "timer_fired"; timer: "backoff" | "timeout" | "question"; visit: string; attempt: number }
 	/** `graph` is the path of the graph's visit whose time is up. */
 	| { type: "time_limit_reached"; graph: string }
 	/** An agent is about to send a request to its model. */
@@ -44,8 +44,8 @@ export type Fact =
 export type Decision =
 	/** `parent` is left out for the root and its children. */
 	| { type: "visit_scheduled"; visit: string; node: string; parent?: string; causes: Cause[]; lineage?: string[] }
-	/** `input` is a nested graph's input, or a fan's list. */
-	| { type: "block_started"; visit: string; input?: Json }
+	/** `input` is what the block is given: for a fan its list, and for a loop its first carry. */
+	| { type: "block_started"; visit: string; kind: Block["kind"]; input?: Json }
 	| AttemptStarted
 	/** An interrupted attempt goes on from its last recorded message. */
 	| { type: "attempt_resumed"; visit: string }
@@ -55,14 +55,14 @@ export type Decision =
 	| { type: "question_asked"; visit: string; question: Question }
 	/** `counted` adds one to the run's attempts. */
 	| { type: "question_answered"; visit: string; by: string; value: Json; comment?: string; counted?: true }
-	/** A task's output is in the event that brought it, and a block's follows from its state, so neither is repeated. */
-	| { type: "visit_succeeded"; visit: string; verdict?: string; writes?: StagedWrite[] }
+	/** `output` is given only where the node reshapes its task's. A block's follows from the state. */
+	| { type: "visit_succeeded"; visit: string; output?: Json; verdict?: string; writes?: StagedWrite[] }
 	/** With `absorbed`, the node's error policy has taken the failure, and these are the policy's writes. */
 	| { type: "visit_failed"; visit: string; failure: Failure; absorbed?: StagedWrite[] }
 	/** A command that is `spared` runs to its end, though nothing comes of its result. */
 	| { type: "visit_cancelled"; visit: string; spared?: true }
 	| ArtifactStored
-	/** In an eager graph: the visit's writes are applied, in order. */
+	/** In an eager graph its writes are applied, in order; in a sequence its record is kept. */
 	| { type: "visit_committed"; visit: string }
 	/** An eager graph has reached `done`, or with `failure`, `fail`. */
 	| { type: "graph_ending"; block: string; cause: Cause; failure?: Failure }
@@ -73,6 +73,17 @@ export type Decision =
 	| { type: "step_discarded"; block: string }
 	/** `case` is absent when none held. `tests` are the comparisons that settled each case that was tried. */
 	| { type: "route_chosen"; visit: string; case?: number; to: Target[]; tests: Test[] }
+	| { type: "case_chosen"; visit: string; case?: number; tests: Test[] }
+	/** After an iteration, whose path `visit` is. Case 0 of `tests` is the loop's condition, and case 1 its reason to give up. */
+	| { type: "loop_judged"; visit: string; stop?: "until" | "give-up" | "cap"; tests: Test[]; carry?: Json }
+	| {
+			type: "ledger_updated";
+			visit: string;
+			ledger: string;
+			by: string;
+			closed: string[];
+			raised: { id: string; text: string }[];
+	  }
 	| { type: "branch_ended"; block: string }
 	| { type: "join_fed"; block: string; join: number; source: string; visit: string; lineage?: string[] }
 	/** Without `tokens`, it consumes the oldest of each source. */
@@ -148,6 +159,8 @@ export type AttemptStarted = {
 	attempt: number;
 	/** It takes up the conversation of the attempt before it, which was cut short, and sends no prompt. */
 	continues?: true;
+	/** Its prompt is said in the conversation of the attempt before it, which failed. */
+	follows?: true;
 	/** A command's arguments. */
 	argv?: string[];
 	body?: Prompt;
@@ -233,8 +246,9 @@ export type Question = {
 
 /** Why a visit was scheduled. `from` is a visit's path. */
 export type Cause =
-	| { via: "entry" | "goto" }
-	| { via: "edge" | "route" | "error" | "transition"; from: string }
+	/** What is `first` in its block runs because the block does. */
+	| { via: "entry" | "first" | "goto" | "landing" }
+	| { via: "edge" | "route" | "error" | "transition" | "again"; from: string }
 	| { via: "join"; join: number }
 	/** Counted from 1. */
 	| { via: "item"; item: number }

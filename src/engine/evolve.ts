@@ -1,20 +1,20 @@
-import type { Json } from "../plan/json.ts";
-import type { Block, FanBlock, Node } from "../plan/plan.ts";
 import { Refusal } from "../plan/refusal.ts";
-import { addressOf } from "../plan/walk.ts";
 import { beginAttempt, charge, recordMessage, takeOff } from "./attempt-state.ts";
-import { childrenOf, noChildren } from "./blocks/children.ts";
-import { commitStep, commitVisit, inheritedComments, joinOf, newGraphState } from "./blocks/graph-state.ts";
+import { addChild, chooseCase, commitChild, endIteration, forgetChildren, reopen, startBlock } from "./block-state.ts";
+import { childrenOf } from "./blocks/children.ts";
+import type { Ledger } from "./blocks/frames.ts";
+import { commitStep, joinOf } from "./blocks/graph-state.ts";
 import { feed, fire } from "./blocks/joins.ts";
 import { outputOf } from "./blocks/output.ts";
 import { type EventOf, LOG_FORMAT, type Logged, type RunEvent, type RunStarted, type Settings } from "./events.ts";
-import { forget, land, move, recount } from "./phases.ts";
+import { updateLedger } from "./ledger.ts";
+import { land, move } from "./phases.ts";
 import {
 	type AttemptState,
 	graphOf,
 	initialState,
 	isEager,
-	newVisit,
+	type Meter,
 	type RunState,
 	type Visit,
 	visitAt,
@@ -88,7 +88,8 @@ function evolveRun(state: RunState, event: Exclude<RunEvent, VisitEvent | BlockE
 	}
 }
 
-function applySettings(state: RunState, { limits, agents, timeoutMs }: Settings): void {
+function applySettings(state: RunState, { limits, agents, timeoutMs, unattended }: Settings): void {
+	state.unattended = unattended ?? false;
 	state.timeoutMs = timeoutMs ?? state.timeoutMs;
 	if (limits) state.limits = state.limits.map((limit) => ({ ...limit, max: limits[limit.name] ?? limit.max }));
 	state.limitsInForce = Map.groupBy(
@@ -100,14 +101,16 @@ function applySettings(state: RunState, { limits, agents, timeoutMs }: Settings)
 
 function evolveBlock(state: RunState, event: BlockEvent): void {
 	const block = visitAt(state, event.block);
+	if (event.type === "step_discarded") forgetChildren(state, block);
+	if (block.frame) return;
 	const graph = graphOf(block);
 	switch (event.type) {
 		case "step_committed":
 			commitStep(graph, childrenOf(block).all);
+			(block.meter as Meter).steps += 1;
 			forgetChildren(state, block);
 			break;
 		case "step_discarded":
-			forgetChildren(state, block);
 			graph.joins.clear();
 			graph.ending = undefined;
 			break;
@@ -115,7 +118,10 @@ function evolveBlock(state: RunState, event: BlockEvent): void {
 			graph.reachedEnd = true;
 			break;
 		case "graph_ending":
-			graph.ending = { failure: event.failure };
+			graph.ending = {
+				failure: event.failure,
+				owed: new Set([...childrenOf(block).all].filter(({ phase }) => phase === "failed")),
+			};
 			break;
 		case "join_fed":
 			feed(joinOf(graph, event.join), event);
@@ -126,15 +132,10 @@ function evolveBlock(state: RunState, event: BlockEvent): void {
 	}
 }
 
-function forgetChildren(state: RunState, block: Visit): void {
-	for (const visit of childrenOf(block).all) forget(state, visit);
-	block.children = noChildren();
-}
-
 function evolveVisit(state: RunState, event: VisitEvent): void {
 	// A route is chosen after its visit has been committed, and is there only to be explained.
 	if (event.type === "route_chosen") return;
-	const visit = event.type === "visit_scheduled" ? schedule(state, event) : visitAt(state, event.visit);
+	const visit = event.type === "visit_scheduled" ? addChild(state, event) : visitAt(state, event.visit);
 	const attempt = visit.attempt as AttemptState;
 	switch (event.type) {
 		case "block_started":
@@ -154,14 +155,16 @@ function evolveVisit(state: RunState, event: VisitEvent): void {
 			break;
 		case "attempt_finished":
 			if ("output" in event) [visit.output, visit.verdict, visit.next] = [event.output, event.verdict, event.next];
+			if ("output" in event) state.branch = event.branch ?? state.branch;
 			if (event.kept) state.kept.set(event.kept.ref, { visit: visit.path, ...event.kept });
 			land(state, visit);
 			break;
 		case "retry_scheduled":
-			visit.due = event.due;
+			[visit.due, visit.retried] = [event.due, event.failure];
 			move(state, visit, "backoff");
 			break;
 		case "timer_fired":
+			if (state.status === "waiting") state.status = "running";
 			if (event.timer === "backoff") move(state, visit, isEager(visit.parent) ? "queued" : "due");
 			break;
 		case "question_asked":
@@ -170,6 +173,12 @@ function evolveVisit(state: RunState, event: VisitEvent): void {
 			break;
 		case "question_answered":
 			takeAnswer(state, visit, event);
+			break;
+		case "case_chosen":
+			chooseCase(visit, event.case);
+			break;
+		case "ledger_updated":
+			updateLedger(visitAt(state, event.ledger).ledger as Ledger, event);
 			break;
 		case "artifact_stored":
 			visit.output = event.reference;
@@ -183,7 +192,8 @@ function evolveVisit(state: RunState, event: VisitEvent): void {
 function evolveEnding(state: RunState, visit: Visit, event: VisitEvent): void {
 	switch (event.type) {
 		case "visit_succeeded":
-			if (visit.children && !visit.node.artifact) visit.output = outputOf(visit);
+			if (event.output !== undefined) visit.output = event.output;
+			else if (visit.children && !visit.node.artifact) visit.output = outputOf(visit);
 			visit.verdict = event.verdict ?? visit.verdict;
 			visit.writes = event.writes;
 			move(state, visit, "succeeded");
@@ -204,47 +214,15 @@ function evolveEnding(state: RunState, visit: Visit, event: VisitEvent): void {
 			move(state, visit, "cancelled");
 			break;
 		case "visit_reopened":
-			visit.forgiven = visit.attempt?.number ?? 0;
-			move(state, visit, visit.children ? "running" : "queued");
+			reopen(state, visit);
 			break;
-		case "visit_committed": {
-			const { all, ended, tally } = childrenOf(visit.parent as Visit);
-			commitVisit(graphOf(visit.parent), visit);
-			all.delete(visit);
-			ended.splice(ended.indexOf(visit), 1);
-			if (visit.phase === "absorbed") tally.absorbed -= 1;
-			forget(state, visit);
+		case "visit_committed":
+			commitChild(state, visit);
 			break;
-		}
+		case "loop_judged":
+			endIteration(state, visit, event);
+			break;
 	}
-}
-
-function schedule(state: RunState, event: EventOf<"visit_scheduled">): Visit {
-	const parent = visitAt(state, event.parent ?? "");
-	const { graph } = parent;
-	const node = graph ? (graph.index.get(event.node)?.node as Node) : (parent.node.body as FanBlock).body;
-	const visit = newVisit(event.visit, addressOf(parent.address, node.id), node, parent);
-	const [cause] = event.causes;
-	if (cause?.via === "item") visit.item = (parent.input as Json[])[cause.item - 1];
-	visit.comments = inheritedComments(parent, event.causes);
-	visit.lineage = event.lineage;
-	graph?.counts.set(node.id, (graph.counts.get(node.id) ?? 0) + 1);
-	childrenOf(parent).all.add(visit);
-	recount(childrenOf(parent), visit);
-	state.visits.set(visit.path, visit);
-	return visit;
-}
-
-function startBlock(state: RunState, visit: Visit, input: Json | undefined): void {
-	const block = visit.node.body as Block;
-	visit.input = input;
-	visit.children = noChildren();
-	if (block.kind === "graph") visit.graph = newGraphState(block, input, state.activeMs);
-	// A block that will run nothing still uses an attempt, or a loop through it would escape every limit.
-	const hasItems = block.kind === "fan" && Array.isArray(input) && input.length > 0 && input.length <= block.max;
-	if (block.kind === "fan" ? !hasItems : visit.node.input && input === undefined)
-		charge(visit, (meter) => meter.attempts++);
-	move(state, visit, "running");
 }
 
 /** A command in doubt is either taken never to have started, or given a verdict. Its output then stays unknown. */

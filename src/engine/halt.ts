@@ -1,12 +1,27 @@
 import type { Draft } from "./draft.ts";
 import type { Failure, Halt } from "./events.ts";
-import { hasEnded, type RunState } from "./state.ts";
+import { hasEnded, type RunState, type Visit } from "./state.ts";
 
 /** A later halt replaces an earlier one only when it is the stronger. */
 const STRENGTH: Record<Halt, number> = { suspended: 0, failed: 1, stopped: 2 };
 
 export function mayStart(state: RunState): boolean {
 	return state.status === "running" && !state.halting && state.abandoned.size === 0;
+}
+
+/** Whether the block starts nothing more, because a node in it has failed and only what is running may finish. */
+export function isSettling({ graph, children, phase }: Visit): boolean {
+	if (phase === "failed") return true;
+	return (
+		graph?.block.pace === "eager" &&
+		graph.block.ending?.failure !== "skipDependants" &&
+		(children?.tally.failed ?? 0) > 0
+	);
+}
+
+/** The outermost block around the visit that is settling. */
+export function settlingAround({ parent }: Visit): Visit | undefined {
+	return parent && (settlingAround(parent) ?? (isSettling(parent) ? parent : undefined));
 }
 
 /** From here on nothing starts, though what has finished is still committed and routed. */

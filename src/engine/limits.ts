@@ -6,7 +6,7 @@ import { plural } from "../plan/text.ts";
 import type { Draft } from "./draft.ts";
 import type { Failure } from "./events.ts";
 import { halt } from "./halt.ts";
-import { graphOf, type RunState, type SetLimit, type Usage, type Visit } from "./state.ts";
+import type { Meter, RunState, SetLimit, Usage, Visit } from "./state.ts";
 
 type Measure = Limit["of"];
 
@@ -19,7 +19,7 @@ export const SPEND: readonly Measure[] = ["costUsd", "tokens"];
 export function limitsOn(state: RunState, visit: Visit, measure: Measure): { limit: SetLimit; block: Visit }[] {
 	const found: { limit: SetLimit; block: Visit }[] = [];
 	for (let block: Visit | undefined = visit; block; block = block.parent) {
-		const limits = block.graph && state.limitsInForce.get(block.address);
+		const limits = block.meter && state.limitsInForce.get(block.address);
 		if (limits) for (const limit of limits) if (limit.of === measure) found.push({ limit, block });
 	}
 	return found;
@@ -33,7 +33,7 @@ export function widthOf(state: RunState, block: Visit): number | undefined {
 export function timeLimitOf({ status, halting, limitsInForce }: RunState, block: Visit): SetLimit | undefined {
 	if (status !== "running" || block.phase !== "running" || (halting && halting.status !== "suspended"))
 		return undefined;
-	return block.graph && limitsInForce.get(block.address)?.find((limit) => limit.of === "activeMs");
+	return block.meter && limitsInForce.get(block.address)?.find((limit) => limit.of === "activeMs");
 }
 
 /** Whether every graph around the visit is within its limits on these measures. When one is not, the run is halted. */
@@ -53,7 +53,7 @@ export function within(draft: Draft, visit: Visit, measures: readonly Measure[])
 
 export function isExhausted(state: RunState, limit: SetLimit): boolean {
 	return [...state.blocks].some(
-		(block) => block.graph && block.address === limit.scope && excessOver(limit, state, block),
+		(block) => block.meter && block.address === limit.scope && excessOver(limit, state, block),
 	);
 }
 
@@ -63,7 +63,7 @@ export function limitFailure({ name, max, code }: SetLimit, excess: string): Fai
 
 /** Steps, attempts and time are exhausted at their limit, since they are tested before more is begun. */
 function excessOver({ of, max, path, inclusive }: SetLimit, state: RunState, block: Visit): string | undefined {
-	const { meter, store } = graphOf(block);
+	const meter = block.meter as Meter;
 	const subject = block.path || "The run";
 	switch (of) {
 		case "steps":
@@ -80,7 +80,7 @@ function excessOver({ of, max, path, inclusive }: SetLimit, state: RunState, blo
 			return spent && `${subject} has used ${spent}`;
 		}
 		case "stateBytes": {
-			const bytes = store.bytes(path ?? []);
+			const bytes = block.graph?.store.bytes(path ?? []) ?? 0;
 			return bytes > max ? `${path ? pathText(path) : "The state"} takes ${bytes} bytes` : undefined;
 		}
 		default:

@@ -2,14 +2,15 @@ import { pathText } from "../plan/json.ts";
 import { didYouMean } from "../plan/nearest.ts";
 import type { Node } from "../plan/plan.ts";
 import { Refusal } from "../plan/refusal.ts";
-import { addressOf, nodesOf, refsOf } from "../plan/walk.ts";
+import { addressOf, nodesIn, nodesOf, refsOf } from "../plan/walk.ts";
 import { jump } from "./blocks/graph.ts";
+import { jumpInSequence } from "./blocks/sequence.ts";
 import type { Draft } from "./draft.ts";
 import type { EventOf } from "./events.ts";
 import { halt, interruptAll } from "./halt.ts";
 import { checkOverrides, isExhausted } from "./limits.ts";
 import { accept, answer } from "./questions.ts";
-import { graphOf, hasGivenUp, type RunState, type Visit } from "./state.ts";
+import { hasGivenUp, type RunState, type Visit } from "./state.ts";
 
 /**
  * Keeps what finished and all that was spent. A failed or stopped run gets fresh retries for what failed; in one that
@@ -50,11 +51,17 @@ export function refuseIfCompleted({ status, launch: { runId } }: RunState): void
 	if (status === "completed") throw new Refusal("RUN_COMPLETED", `Run ${runId} has completed.`, [`inspect ${runId}`]);
 }
 
-function reopen(draft: Draft, visit: Visit): void {
+/** With `isUndone`, the visit is a branch that was cancelled because another failed, or is inside one. */
+function reopen(draft: Draft, visit: Visit, isUndone = false): void {
+	const { phase, children, node } = visit;
+	const failures = children?.tally.failed;
 	// A block that failed by its own rule has nothing in it to run again, and reopened would pass for done.
-	if (visit.phase === "failed" && visit.children?.tally.failed === 0) return;
-	if (visit.phase === "failed") draft.emit({ type: "visit_reopened", visit: visit.path });
-	if (visit.phase === "running") for (const child of visit.children?.all ?? []) reopen(draft, child);
+	if (phase === "failed" && failures === 0) return;
+	if (phase === "failed" || (phase === "cancelled" && isUndone))
+		draft.emit({ type: "visit_reopened", visit: visit.path });
+	if (visit.phase !== "running") return;
+	const failedFast = "failFast" in node.body && node.body.failFast && Boolean(failures);
+	for (const child of [...(children?.all ?? [])]) reopen(draft, child, isUndone || failedFast);
 }
 
 /** Pausing a run that is not going changes nothing. */
@@ -80,22 +87,35 @@ export function goTo(draft: Draft, fact: EventOf<"goto_requested">): void {
 	const { state } = draft;
 	refuseIfCompleted(state);
 	const { block, node } = destination(state, fact.node);
-	const { store } = graphOf(block);
-	const missing = refsOf(node).find((ref) => ref.required && ref.of === "state" && store.peek(ref.path) === undefined);
+	const missing = missingFor(block, node);
 	if (missing) {
-		throw new Refusal(
-			"GOTO_MISSING_READ",
-			`${fact.node} needs ${pathText(missing.path)}, which nothing has written yet.`,
-		);
+		throw new Refusal("GOTO_MISSING_READ", `${fact.node} needs ${missing}, which nothing has written yet.`);
 	}
 	draft.emit(fact);
 	if (fact.hold || state.status !== "running") halt(draft, "suspended");
 	for (const visit of lineOf(block)) {
 		if (visit.phase === "failed") draft.emit({ type: "visit_reopened", visit: visit.path });
 	}
-	jump(draft, block, node.id);
+	(block.graph ? jump : jumpInSequence)(draft, block, node.id);
 	if (hasGivenUp(state)) reopen(draft, state.root);
 	draft.wakeAll();
+}
+
+/** What the node needs and would not find: a required part of the state, or the record of a node that is skipped. */
+function missingFor({ graph, frame }: Visit, target: Node): string | undefined {
+	if (graph) {
+		const missing = refsOf(target).find(
+			(ref) => ref.required && ref.of === "state" && graph.store.peek(ref.path) === undefined,
+		);
+		return missing && pathText(missing.path);
+	}
+	const before = frame?.nodes.slice(0, frame.nodes.indexOf(target)) ?? [];
+	const skipped = new Set(before.filter(({ id, hidden }) => !hidden && !frame?.records.has(id)).map(({ id }) => id));
+	const inside = (node: Node): Node[] => [node, ...("closed" in node.body ? [] : nodesIn(node).flatMap(inside))];
+	const names = inside(target)
+		.flatMap(refsOf)
+		.flatMap(({ of, path }) => (of === "record" ? path.slice(0, 1) : []));
+	return names.find((name) => skipped.has(name));
 }
 
 /** From the root down to the visit. */
@@ -110,7 +130,9 @@ function destination(state: RunState, name: string): Destination {
 	const within = (block: Visit): Destination[] =>
 		block.children && (block.phase === "running" || block.phase === "failed")
 			? [
-					...(block.graph?.block.nodes ?? []).map((node) => ({ block, node })),
+					...(block.graph?.block.nodes ?? block.frame?.nodes ?? [])
+						.filter(({ hidden }) => !hidden)
+						.map((node) => ({ block, node })),
 					...[...block.children.all].flatMap(within),
 				]
 			: [];
@@ -129,7 +151,7 @@ function destination(state: RunState, name: string): Destination {
 		);
 	}
 	if (nodesOf(state.launch.plan).some((each) => each.address === name || (each.address && each.node.id === name))) {
-		throw new Refusal("GOTO_NOT_OPEN", `The graph that holds ${name} is not open, so the run cannot move there.`);
+		throw new Refusal("GOTO_NOT_OPEN", `The block that holds ${name} is not open, so the run cannot move there.`);
 	}
 	throw new Refusal("UNKNOWN_NODE", `This run has no node "${name}".${didYouMean(name, open.map(address))}`);
 }

@@ -48,12 +48,13 @@ export function recount(children: Children, visit: Visit, from?: Phase): void {
 /** The visit's effect has ended. It stands as interrupted until a decision says what became of it. */
 export function land(state: RunState, visit: Visit): void {
 	state.inFlight.delete(visit);
-	if (state.abandoned.delete(visit)) state.visits.delete(visit.path);
-	else move(state, visit, "interrupted");
+	if (!state.abandoned.delete(visit)) move(state, visit, "interrupted");
+	else if (visit.isForgotten) state.visits.delete(visit.path);
 }
 
 /** Drops a visit that was committed or discarded. One whose effect has still to end is dropped when that lands. */
 export function forget(state: RunState, visit: Visit): void {
+	visit.isForgotten = true;
 	if (!state.abandoned.has(visit)) state.visits.delete(visit.path);
 	if (visit.children) for (const child of visit.children.all) forget(state, child);
 }

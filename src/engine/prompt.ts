@@ -25,6 +25,10 @@ export function promptFor(state: RunState, visit: Visit, task: AgentTask): Promp
 	return overBudget(state, visit, task, byteLength(prompt) + byteLength(system)) ?? sent;
 }
 
+export function retryPromptFor(visit: Visit, { system }: AgentTask, prompt: Expr): Prompt {
+	return { prompt: render(prompt, visit), system: system && render(system, visit) };
+}
+
 function overBudget(state: RunState, visit: Visit, { caps }: AgentTask, bytes: number): Failure | undefined {
 	const size = `The prompt takes ${bytes} bytes`;
 	if (caps.promptBytes !== undefined && bytes > caps.promptBytes) {

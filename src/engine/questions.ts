@@ -5,17 +5,38 @@ import type { QuestionTask } from "../plan/task.ts";
 import { commandLine } from "../plan/text.ts";
 import { type Reading, readAnswer } from "./answers.ts";
 import type { Draft } from "./draft.ts";
-import { succeed } from "./endings.ts";
-import type { Answer, Question } from "./events.ts";
+import { fail, succeed } from "./endings.ts";
+import { paragraphs } from "./evaluate.ts";
+import type { Answer, Failure, Question } from "./events.ts";
 import { render } from "./prompt.ts";
 import { type RunState, type Visit, visitAt } from "./state.ts";
 
-export function ask(
-	draft: Draft,
-	visit: Visit,
-	{ form, prompt, options, labels, textOnly, deferred }: QuestionTask,
-): void {
-	put(draft, visit, { form, prompt: render(prompt, visit), options, labels, textOnly, deferred });
+/** What a question that comes from a node's input looks like. */
+type Card = { header?: string; question: string; options: { label: string; description?: string }[] };
+
+export function ask(draft: Draft, visit: Visit, task: QuestionTask): void {
+	const { form, textOnly, deferred, exit } = task;
+	const card = task.fromInput ? (visit.input as Card) : undefined;
+	const prompt = paragraphs([render(task.prompt, visit), card?.header ?? "", card?.question ?? ""]);
+	const own = card ? card.options.map(({ label }) => label) : task.options;
+	const options = own && exit !== undefined ? [...own, exit] : own;
+	const labels = card?.options.some(({ description }) => description)
+		? card.options.map(({ description = "" }) => description)
+		: task.labels;
+	const due = visit.node.timeoutMs === undefined ? undefined : draft.at + visit.node.timeoutMs;
+	put(draft, visit, { form, prompt, options, labels, textOnly, deferred, open: task.fromInput, exit, due });
+	if (draft.state.unattended)
+		fallBack(draft, visit, {
+			code: "NOBODY_TO_ASK",
+			message: "The run is unattended, and the question has no default.",
+		});
+}
+
+/** With nobody to answer, a question takes its default, or else its exit, or else fails. */
+export function fallBack(draft: Draft, visit: Visit, failure: Failure): void {
+	const { fallback, exit } = visit.node.body as QuestionTask;
+	if (fallback === undefined && exit === undefined) fail(draft, visit, failure);
+	else answer(draft, "its default", { visit, value: fallback ?? null, direct: true });
 }
 
 /** A command that started and never reported may have done any part of its work, so only a person can say what follows. */
@@ -35,7 +56,10 @@ function put(draft: Draft, { path, address }: Visit, asked: Omit<Question, "id" 
 
 /** The question that an answer is for: the one that it names by id or by node, or the only one. */
 export function addressee(open: Question[], name: string | undefined, runId: string): Question {
-	const named = open.filter((question) => name === undefined || question.id === name || question.node === name);
+	const named = open.filter(
+		(question) =>
+			name === undefined || question.id === name || question.node === name || question.node.endsWith(`/${name}`),
+	);
 	if (named.length === 1) return named[0] as Question;
 	if (open.length === 0) throw new Refusal("NO_QUESTION", `Run ${runId} has no open question.`, [`status ${runId}`]);
 	const ids = open.map((question) => question.id);

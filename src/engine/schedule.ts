@@ -1,25 +1,36 @@
+import { refsIn } from "../plan/expr.ts";
+import { exprText } from "../plan/expr-text.ts";
 import type { Block, GraphBlock } from "../plan/plan.ts";
 import { isBlock } from "../plan/walk.ts";
 import { advanceTask, startAttempt } from "./attempts.ts";
 import { eager } from "./blocks/eager.ts";
-import { fan } from "./blocks/fan.ts";
+import { fan, parallel } from "./blocks/fan.ts";
 import { lockstep } from "./blocks/lockstep.ts";
+import { loop } from "./blocks/loop.ts";
 import type { Rule } from "./blocks/rule.ts";
+import { choice, sequence } from "./blocks/sequence.ts";
 import type { Draft } from "./draft.ts";
 import { fail } from "./endings.ts";
 import { evaluate } from "./evaluate.ts";
 import { conclude } from "./halt.ts";
 import { within } from "./limits.ts";
 import { read, type Visit } from "./state.ts";
-import { missingRead } from "./writes.ts";
 
-const PACES: Record<GraphBlock["pace"], Rule> = { lockstep, eager };
+const RULES: Record<Exclude<Block["kind"], "graph"> | GraphBlock["pace"], Rule> = {
+	lockstep,
+	eager,
+	fan,
+	parallel,
+	sequence,
+	choice,
+	loop,
+};
 
 /** A record ends after about this many decisions, so that a loop with no effect in it can still be stopped. */
 const DECISIONS_PER_RECORD = 1000;
 
 function ruleOf(block: Block): Rule {
-	return block.kind === "fan" ? fan : PACES[block.pace];
+	return RULES[block.kind === "graph" ? block.pace : block.kind];
 }
 
 export function start(draft: Draft, visit: Visit): void {
@@ -29,11 +40,12 @@ export function start(draft: Draft, visit: Visit): void {
 		return;
 	}
 	if (visit.parent && !within(draft, visit, ["attempts"])) return;
-	const given = body.kind === "fan" ? body.items : input;
+	const given = body.kind === "fan" ? body.items : body.kind === "loop" ? body.carry?.first : input;
 	const value = visit.parent && given && evaluate(given, (ref) => read(visit, ref, "keep"));
-	draft.emit({ type: "block_started", visit: visit.path, input: value });
-	const missing = body.kind === "graph" && visit.parent ? missingRead(visit, input) : undefined;
-	if (missing) fail(draft, visit, { ...missing, code: "MISSING_INPUT" });
+	draft.emit({ type: "block_started", visit: visit.path, kind: body.kind, input: value });
+	const required = visit.parent && value === undefined ? refsIn(input).find((ref) => ref.required) : undefined;
+	if (required)
+		fail(draft, visit, { code: "MISSING_INPUT", message: `${exprText({ ref: required })} is missing.`, repeats: true });
 	else ruleOf(body).begin(draft, visit);
 	draft.wake(visit);
 }

@@ -3,15 +3,18 @@ import { type Json, valueAt } from "../plan/json.ts";
 import type { Node } from "../plan/plan.ts";
 import { limitsOf, type ScopedLimit } from "../plan/walk.ts";
 import type { Children } from "./blocks/children.ts";
+import type { Frame, Landings, Ledger, LoopState } from "./blocks/frames.ts";
 import type { GraphState } from "./blocks/graph-state.ts";
 import type { Lineage } from "./blocks/joins.ts";
 import type { AgentSetup, Failure, Halt, Kept, Question, RunStarted, StagedWrite } from "./events.ts";
+import { kindOf, readRecord } from "./records.ts";
+import type { Thread } from "./threads.ts";
 
 export type Status = "running" | "waiting" | "completed" | Halt;
 
 export type Usage = { turns: number; inputTokens: number; outputTokens: number; costUsd: number };
 
-/** What one visit of a graph has used. `steps` are its own commits; the rest includes the graphs inside it. */
+/** What one visit of the root, of a graph or of a sequence with limits has used. A graph's `steps` are its own commits. */
 export type Meter = { usage: Usage; steps: number; attempts: number; startedMs: number };
 
 export type SetLimit = ScopedLimit & { max: number };
@@ -58,9 +61,12 @@ export type RunState = {
 	absorbed: { visit: string; code: string; message: string }[];
 	artifacts: { visit: string; file: string; artifact: Json }[];
 	/** By ref. */
-	kept: Map<string, Kept & { visit: string }>;
-	/** The conversation of the `session` tasks, the last to speak in it, and the nodes that have in this lap. */
-	session: { messages: number[]; speaker: Visit | undefined; lap: Set<string> };
+	kept: Map<string, Kept & { visit: string; refused?: string }>;
+	/** The thread of the `session` tasks, with the nodes that have spoken on it in this lap. */
+	session: Thread & { lap: Set<string> };
+	/** The branch that the run commits to, once it has one. */
+	branch: string | undefined;
+	unattended: boolean;
 };
 
 export type Phase =
@@ -87,8 +93,11 @@ export type Visit = {
 	attempt: AttemptState | undefined;
 	/** Attempts made before the visit was last reopened, which do not count against its retries. */
 	forgiven: number;
-	/** When its backoff ends. */
+	/** When its backoff ends, and the failure that its next attempt follows. */
 	due: number | undefined;
+	retried: Failure | undefined;
+	/** Its block no longer holds it. */
+	isForgotten: boolean;
 	/** What a block or a function was given; for a fan, its list. */
 	input: Json | undefined;
 	/** Its item, or that of the nearest fan around it. */
@@ -102,8 +111,15 @@ export type Visit = {
 	writes: StagedWrite[] | undefined;
 	/** What people said with their answers on the way here, which no agent has seen yet. */
 	comments: string[] | undefined;
+	/** These are a block's, once it has started, and depend on its kind. */
 	children: Children | undefined;
+	meter: Meter | undefined;
 	graph: GraphState | undefined;
+	frame: Frame | undefined;
+	loop: LoopState | undefined;
+	landings: Landings | undefined;
+	ledger: Ledger | undefined;
+	threads: Map<string, Thread> | undefined;
 };
 
 /** A visit's latest attempt. */
@@ -135,6 +151,8 @@ export function newVisit(path: string, address: string, node: Node, parent?: Vis
 		attempt: undefined,
 		forgiven: 0,
 		due: undefined,
+		retried: undefined,
+		isForgotten: false,
 		input: undefined,
 		item: parent?.item,
 		lineage: undefined,
@@ -145,7 +163,13 @@ export function newVisit(path: string, address: string, node: Node, parent?: Vis
 		writes: undefined,
 		comments: undefined,
 		children: undefined,
+		meter: undefined,
 		graph: undefined,
+		frame: undefined,
+		loop: undefined,
+		landings: undefined,
+		ledger: undefined,
+		threads: undefined,
 	};
 }
 
@@ -178,6 +202,8 @@ export function initialState(launch: RunStarted, at: number): RunState {
 		absorbed: [],
 		artifacts: [],
 		kept: new Map(),
+		branch: undefined,
+		unattended: false,
 		session: { messages: [], speaker: undefined, lap: new Set() },
 	};
 }
@@ -213,7 +239,10 @@ export function isEager(block: Visit | undefined): boolean {
 
 /** What a ref names for this visit. Only a value read with `keep` may outlive the next write. */
 export function read(visit: Visit, { of, path }: Ref, keep?: "keep"): Json | undefined {
-	if (of !== "state") return of === "error" ? undefined : valueAt(visit[of], path);
+	if (of === "record") return readRecord(visit, path);
+	if (of === "error")
+		return visit.retried && valueAt({ kind: kindOf(visit.retried), message: visit.retried.message }, path);
+	if (of !== "state") return of === "variable" ? undefined : valueAt(visit[of], path);
 	const { store } = scopeOf(visit);
 	return keep ? store.take(path) : store.peek(path);
 }

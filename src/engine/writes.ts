@@ -37,7 +37,7 @@ export function stage(visit: Visit, writes: Write[], error?: JsonObject): Staged
 export function missingRead(visit: Visit, expr: Expr | undefined): Failure | undefined {
 	const missing = refsIn(expr).find((ref) => ref.required && read(visit, ref) === undefined);
 	if (!missing) return undefined;
-	const message = `${pathText(missing.path)} is missing from the ${missing.of}.`;
+	const message = `${pathText(missing.path)} is missing${missing.of === "record" ? "" : ` from the ${missing.of}`}.`;
 	return { code: "SET_NODE_ERROR", message, ...(missing.of === "state" && { repeats: true }) };
 }
 

@@ -1,15 +1,19 @@
 import { faultIn, RESERVED_KEYS } from "./json.ts";
 import { didYouMean } from "./nearest.ts";
 import type { GraphBlock, Node, Plan } from "./plan.ts";
-import { isBlock, linksOf, nodesOf } from "./walk.ts";
+import { isBlock, linksOf, nodesIn, nodesOf } from "./walk.ts";
 
 /** What the engine relies on and the types cannot say. A format checks more, and with positions; a plan built in code has only this. */
 export function planFaults(plan: Plan, functions: string[]): string[] {
-	if (plan.root.body.kind !== "graph") return ["The root must be a graph."];
+	if (plan.root.body.kind !== "graph" && plan.root.body.kind !== "sequence")
+		return ["The root must be a graph or a sequence."];
 	const known = new Set(functions);
 	return nodesOf(plan).flatMap(({ address, node }) => {
 		const { body } = node;
-		const faults = [...nodeFaults(node, address === ""), ...(body.kind === "graph" ? graphFaults(body) : [])];
+		const faults = [
+			...nodeFaults(node, address === ""),
+			...(body.kind === "graph" ? graphFaults(body) : nestingFaults(node)),
+		];
 		if (body.kind === "function" && !known.has(body.name)) {
 			faults.push(`the function "${body.name}" was not given.${didYouMean(body.name, functions)}`);
 		}
@@ -20,9 +24,6 @@ export function planFaults(plan: Plan, functions: string[]): string[] {
 function nodeFaults({ body, writes = [], retry, timeoutMs, onError, input }: Node, isRoot: boolean): string[] {
 	const faults: string[] = [];
 	if (isBlock(body) && (retry || timeoutMs !== undefined)) faults.push("a block takes no retry and no timeout.");
-	if (body.kind === "fan" && (body.body.id !== "" || body.body.writes?.length || body.body.onError)) {
-		faults.push("the body of a fan has an empty id, no writes and no onError.");
-	}
 	if (isRoot && (writes.length > 0 || onError || input)) faults.push("the root takes no input, writes or onError.");
 	for (const { path } of [...writes, ...(onError?.writes ?? [])]) {
 		if (path.length === 0 || path.some((key) => key === "" || key.includes(".") || RESERVED_KEYS.has(key))) {
@@ -30,6 +31,20 @@ function nodeFaults({ body, writes = [], retry, timeoutMs, onError, input }: Nod
 		}
 	}
 	return faults;
+}
+
+function nestingFaults(node: Node): string[] {
+	const { body } = node;
+	const inner = nodesIn(node);
+	const isAnonymous = body.kind === "fan" || body.kind === "loop";
+	return [
+		...(isAnonymous && body.body.id !== "" ? [`the body of a ${body.kind} has an empty id.`] : []),
+		...(body.kind === "loop" && body.body.body.kind !== "sequence" ? ["the body of a loop is a sequence."] : []),
+		...(inner.some(({ writes, onError }) => writes?.length || onError?.writes.length)
+			? ["only the nodes of a graph have writes."]
+			: []),
+		...repeated(inner.map(({ id }) => id)).map((id) => `two nodes have the id "${id}".`),
+	];
 }
 
 function graphFaults(graph: GraphBlock): string[] {

@@ -106,3 +106,22 @@ export function refsIn(expr: Expr | undefined): Ref[] {
 	if (expr === undefined || "value" in expr) return [];
 	return "ref" in expr ? [expr.ref] : expr.args.flatMap(refsIn);
 }
+
+const COMPARISONS: readonly Comparison[] = [
+	"exists",
+	"truthy",
+	"filled",
+	"eq",
+	"ne",
+	"gt",
+	"gte",
+	"lt",
+	"lte",
+	"includes",
+	"contains",
+	"matches",
+];
+
+export function isComparison(op: Op): op is Comparison {
+	return COMPARISONS.includes(op as Comparison);
+}

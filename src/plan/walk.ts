@@ -72,6 +72,8 @@ export function refsOf(node: Node): Ref[] {
 	if (body.kind === "agent") exprs.push(body.prompt, body.system, body.cwdFrom);
 	if (body.kind === "command") exprs.push(...body.argv);
 	if (body.kind === "fan") exprs.push(body.items);
+	if (body.kind === "choice") exprs.push(...body.cases.map(({ when }) => when));
+	if (body.kind === "loop") exprs.push(body.carry?.first, body.carry?.next, body.until, body.giveUp);
 	if (body.kind === "question") exprs.push(body.prompt);
 	for (const write of node.writes ?? []) if (write.mode !== "unset") exprs.push(write.value);
 	return [...exprs.flatMap(refsIn), ...(body.kind === "fan" ? refsOf(body.body) : [])];

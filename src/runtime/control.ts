@@ -15,7 +15,7 @@ import { recover } from "./recover.ts";
 import type { RunPlace } from "./runs.ts";
 import { dropSummary, refreshSummary, summaryOf } from "./summary.ts";
 
-export type Resumption = Pick<Extract<Fact, { type: "run_resumed" }>, "answer" | "limits" | "timeoutMs">;
+export type Resumption = Pick<Extract<Fact, { type: "run_resumed" }>, "answer" | "limits" | "timeoutMs" | "unattended">;
 
 /**
  * Takes the run over and goes on with it. If it has a live owner, an answer is handed to that, and gives an outcome.

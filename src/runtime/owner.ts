@@ -132,10 +132,11 @@ export class Owner {
 		for (const question of asked) this.#asker.offer(question, stored);
 	}
 
-	/** A waiting run is kept only for as long as someone is being asked. */
+	/** A waiting run is kept only for as long as someone is being asked, or a question has a timeout to run out. */
 	#leaveIfAtRest(): void {
-		const { status, launch } = this.state;
-		if (status === "running" || (status === "waiting" && this.#asker.busy)) return;
+		const { status, launch, questions } = this.state;
+		const isTimed = (): boolean => [...questions.values()].some(({ due }) => due !== undefined);
+		if (status === "running" || (status === "waiting" && (this.#asker.busy || isTimed()))) return;
 		this.#leave(async () => {
 			await this.#stored;
 			const outcome = outcomeOf(this.state);

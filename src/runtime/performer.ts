@@ -104,11 +104,16 @@ export class Performer {
 			...common,
 			cwd: launch.cwd,
 			dir,
+			copies: work.copies,
 			recorded: await log.bodies(work.recorded),
 			record: (message) => report({ type: "message_recorded", visit, attempt, ...message }),
 		};
 		if (work.kind === "command")
 			return (executors.command as CommandExecutor)({ ...recording, task: work.task, argv: work.argv });
+		if (work.kind === "git") {
+			const { task, input, branch } = work;
+			return (executors.git as GitExecutor)({ ...recording, task, input, branch, runInput: launch.input });
+		}
 		const [sent, ...history] = await log.bodies([work.prompt, ...work.history]);
 		const prompt = sent as Prompt;
 		return (executors.agent as AgentExecutor)({

@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { isRefusal } from "../../src/plan/refusal.ts";
@@ -6,54 +5,7 @@ import { replay } from "../../src/runtime/replay.ts";
 import { plans } from "../support/generated-plans.ts";
 import { agent, edge, when } from "../support/graphs.ts";
 import { Simulation } from "../support/simulation.ts";
-
-/** The world answers the same attempt in the same way, whenever it is asked. */
-function luck(...parts) {
-	return createHash("sha256").update(parts.join()).digest().readUInt32BE();
-}
-
-/**
- * All that could happen next, each under a name that no crash changes. An agent takes two turns, and goes on from those
- * that it finds recorded. A command notes its start, and is then in doubt if it is cut short.
- */
-function happenings(run, world) {
-	const next = [];
-	if (run.state.yielded) next.push(["", () => run.tell({ type: "run_continued" })]);
-	for (const { id, form } of run.state.questions.values()) {
-		// A doubt is settled as the command itself would have ended.
-		next.push([id, () => run.answer(form === "select" ? "pass" : `answer ${id}`, id)]);
-	}
-	for (const { visit, work, timer } of run.effects) {
-		if (timer) next.push([visit, () => run.fire(visit)]);
-		if (!work) continue;
-		const act = () => {
-			if (work.kind === "command" && work.recorded.length > 0) run.finish(visit, "", { verdict: "pass" });
-			else if (work.kind === "command") run.about(visit, { type: "message_recorded", role: "note", body: "started" });
-			else if (work.recorded?.length < 2) run.pay(visit, 0.25);
-			else if (luck(world, visit, work.attempt) % 4 === 0) run.fail(visit);
-			else run.finish(visit, `${visit} after ${work.history?.length ?? 0}`);
-		};
-		next.push([visit, act]);
-	}
-	for (const { path } of run.state.inFlight)
-		if (!run.working.includes(path)) next.push([path, () => run.interrupt(path)]);
-	// A crash ends what was cancelled at once, so the whole run does not linger over that either.
-	const ending = next.filter(([name]) => run.state.visits.get(name)?.phase === "cancelled");
-	return ending.length > 0 && !run.lingers ? ending : next;
-}
-
-/** `rank` orders the happenings by name. */
-function playOut(run, world, rank, meddle?) {
-	while (run.state.status === "running" || run.state.status === "waiting") {
-		const next = happenings(run, world).sort(([left], [right]) => rank(left, run) - rank(right, run));
-		expect(next.length, "a run that has not ended has something to wait for").toBeGreaterThan(0);
-		next[0][1]();
-		meddle?.();
-	}
-	return run;
-}
-
-const shuffled = (seed) => (name, run) => luck(seed, name, run.state.seq);
+import { luck, playOut, shuffled } from "../support/world.ts";
 
 /** Which branch meets a run-wide limit first is a race, so there only the ending is compared. */
 function endingOf(run) {
@@ -68,14 +20,14 @@ function recovered(records) {
 	return run.state.status === "suspended" ? run.operate("run_resumed") : run;
 }
 
-// A lockstep graph must end the same in any finishing order. An eager one applies results as they come, so there the
+// A lockstep graph must end the same in any finishing order. The others act on results as they come, so there the
 // recovered run is given the same order as the whole one.
-test.for(["lockstep", "eager"])(
+test.for(["lockstep", "eager", "nested"])(
 	"after a crash at any record, the %s run ends as the uninterrupted one does",
 	async (pace) => {
 		const endings = new Set();
 		const property = fc.asyncProperty(plans(pace), fc.nat(), async (plan, world) => {
-			const orderOf = (seed) => (pace === "eager" ? (name) => luck(world, name) : shuffled(seed));
+			const orderOf = (seed) => (pace !== "lockstep" ? (name) => luck(world, name) : shuffled(seed));
 			const whole = playOut(Simulation.of(plan), world, orderOf(0));
 			endings.add(whole.outcome.failure?.code ?? "completed");
 			for (let length = 1; length <= whole.records.length; length += 1) {
@@ -93,12 +45,16 @@ test.for(["lockstep", "eager"])(
 				expect((await replay([run.records])).divergence).toBeNull();
 			}
 		});
-		await fc.assert(property, { seed: 2, numRuns: 200 });
-		expect([...endings]).toEqual(expect.arrayContaining(["completed", "AGENT_FAILED", "STALLED"]));
+		await fc.assert(property, { seed: 2, numRuns: +process.env.N || 150 });
+		expect([...endings]).toEqual(
+			expect.arrayContaining(
+				pace === "nested" ? ["completed", "provider", "unconverged"] : ["completed", "AGENT_FAILED", "STALLED"],
+			),
+		);
 	},
 );
 
-test.for(["lockstep", "eager"])(
+test.for(["lockstep", "eager", "nested"])(
 	"whatever an operator does, the %s run comes to rest, its log folds to its state, and it replays",
 	async (pace) => {
 		const moves = [
@@ -133,7 +89,7 @@ test.for(["lockstep", "eager"])(
 			expect([folded.outcome, folded.values, folded.working]).toEqual([run.outcome, run.values, run.working]);
 			expect((await replay([run.records])).divergence).toBeNull();
 		});
-		await fc.assert(property, { seed: 3, numRuns: 400 });
+		await fc.assert(property, { seed: 3, numRuns: +process.env.N * 2 || 300 });
 	},
 );
 

@@ -1,5 +1,6 @@
 import * as fc from "fast-check";
-import { apply, END, literal, outputAt, stateAt } from "../../src/index.ts";
+import { apply, literal, outputAt, recordAt, stateAt } from "../../src/plan/expr.ts";
+import { END } from "../../src/plan/plan.ts";
 import { isBlock, linksOf } from "../../src/plan/walk.ts";
 
 const IDS = ["a", "b", "c", "d", "e"];
@@ -100,9 +101,79 @@ function graphOf(pace, depth) {
 		.map(guarded);
 }
 
-/** Graphs with every kind of node, way and error policy, some of them nested. */
+const reads = apply("text", ...IDS.map((name) => recordAt([name])));
+const remembering = (threadScope) => ({
+	...agent("memory"),
+	prompt: reads,
+	threadScope,
+	retryPrompt: literal("Again."),
+});
+const succeeded = id.map((name) => ({ op: "eq", args: [recordAt([name, "ok"]), literal(true)], strict: true }));
+const condition = fc.oneof(succeeded, fc.boolean().map(literal));
+const absorbing = maybe(fc.constant({ writes: [] }));
+
+/** The nodes of a sequence: tasks, and down to `depth`, every kind of block. */
+function nodesOf(depth) {
+	const tasks = fc.constantFrom(
+		{ kind: "function", name: "f" },
+		{ kind: "question", form: "input", prompt: reads },
+		{ kind: "command", argv: [literal("true")], idempotent: true },
+		{ ...agent(undefined), prompt: reads, retryPrompt: literal("Again.") },
+		remembering(""),
+		remembering("b"),
+	);
+	const body = depth === 0 ? tasks : fc.oneof(tasks, blocksOf(depth - 1));
+	const node = fc.tuple(body, fc.integer({ min: 1, max: 2 }), absorbing);
+	return fc
+		.array(node, { minLength: 1, maxLength: 3 })
+		.map((nodes) =>
+			nodes.map(([body, attempts, onError], at) => ({
+				id: IDS[at],
+				body,
+				onError,
+				retry: isBlock(body) ? undefined : { attempts, backoffMs: 0, multiplier: 1 },
+			})),
+		);
+}
+
+function blocksOf(depth) {
+	const nodes = nodesOf(depth);
+	const branch = (name, onError = absorbing) =>
+		fc.record({ id: fc.constant(name), body: nodes.map((each) => ({ kind: "sequence", nodes: each })), onError });
+	const flag = maybe(fc.constant(true));
+	const branching = { records: flag, failFast: flag, copies: flag };
+	const block = (kind, fields) => fc.record({ kind: fc.constant(kind), ...fields });
+	const renamed = (list) => list.map((node) => ({ ...node, id: `${node.id}2` }));
+	return fc.oneof(
+		block("sequence", { nodes, closed: flag }),
+		block("choice", {
+			cases: fc.tuple(fc.record({ when: condition, nodes })),
+			otherwise: fc.oneof(nodes.map(renamed), fc.constant([])),
+		}),
+		block("loop", {
+			body: branch("", fc.constant(undefined)),
+			until: condition,
+			giveUp: maybe(condition),
+			max: fc.integer({ min: 1, max: 2 }),
+			mayNotConverge: flag,
+		}),
+		block("fan", {
+			...branching,
+			items: fc.constantFrom([], [1, 2, 3]).map(literal),
+			max: fc.constant(3),
+			width: fc.integer({ min: 1, max: 2 }),
+			body: branch(""),
+		}),
+		block("parallel", { ...branching, branches: fc.tuple(branch("left"), branch("right")) }),
+		graphOf("lockstep", 0),
+	);
+}
+
+/** Plans with every kind of node, way and error policy: "lockstep" or "eager" graphs, or "nested" blocks. */
 export function plans(pace) {
-	return fc.tuple(graphOf(pace, 1), maybe(fc.integer({ min: 1, max: 2 }))).map(([body, width]) => ({
+	const root =
+		pace === "nested" ? nodesOf(2).map((nodes) => ({ kind: "sequence", nodes, closed: true })) : graphOf(pace, 1);
+	return fc.tuple(root, maybe(fc.integer({ min: 1, max: 2 }))).map(([body, width]) => ({
 		name: "generated",
 		root: { id: "generated", body },
 		limits: [

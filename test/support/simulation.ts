@@ -105,7 +105,8 @@ export class Simulation {
 	}
 
 	get values() {
-		return this.state.root.graph.store.peek([]);
+		const { graph, frame } = this.state.root;
+		return graph ? graph.store.peek([]) : Object.fromEntries(frame.records);
 	}
 
 	get outcome() {

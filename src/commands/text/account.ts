@@ -1,11 +1,11 @@
-import { stripVTControlCharacters } from "node:util";
 import type { Arrival, Leg, VisitOutcome } from "../../../projections/route-view.ts";
 import type { Spending } from "../../../projections/usage.ts";
-import type { Exit, Logged } from "../../engine/events.ts";
-import { asText, commandLine, cutToBytes, plural } from "../../plan/text.ts";
+import type { Logged } from "../../engine/events.ts";
+import { commandLine, plural } from "../../plan/text.ts";
+import { incidentText } from "./incidents.ts";
 import { columns, facts, oneLine } from "./layout.ts";
 import { failureText } from "./outcome.ts";
-import { causeLines, choiceReason, leadText } from "./reasons.ts";
+import { caseText, causeLines, choiceReason, leadText, loopEnding } from "./reasons.ts";
 import { clock, duration, spending } from "./units.ts";
 
 const MARKS: Record<VisitOutcome, string> = {
@@ -32,9 +32,10 @@ const STATES: Partial<Record<VisitOutcome, string>> = {
 const MARGIN = "    ";
 
 /** Visits and what happened to the run between them, in order, each visit with why it came next. */
-export function accountText(entries: (Leg | Arrival | Logged)[], { byVisit }: Spending): string {
-	const legs = entries.filter((entry) => "visit" in entry);
-	const heads = columns(legs.map((leg) => headOf(leg, byVisit))).values();
+export function accountText(account: (Leg | Arrival | Logged)[], { byVisit }: Spending, legs?: "all"): string {
+	const entries = legs ? account : account.filter((entry) => !("visit" in entry) || isWorthTelling(entry));
+	const told = entries.filter((entry) => "visit" in entry);
+	const heads = columns(told.map((leg) => headOf(leg, byVisit))).values();
 	const lines: string[] = [];
 	for (const entry of entries) {
 		if ("lead" in entry) lines.push(arrivalText(entry));
@@ -42,6 +43,14 @@ export function accountText(entries: (Leg | Arrival | Logged)[], { byVisit }: Sp
 		else lines.push([heads.next().value, ...detailsOf(entry)].join(`\n${MARGIN}`));
 	}
 	return lines.join("\n");
+}
+
+/** Blocks that only arrange their nodes show in those nodes' paths and causes. They get a line when they have more to say. */
+function isWorthTelling({ block, isHidden, leads, failure, judgement, children, outcome }: Leg): boolean {
+	if (isHidden) return failure !== undefined || leads[0]?.via === "landing";
+	if (block === undefined || block === "graph" || outcome === "absorbed") return true;
+	if (failure && failure.visit === undefined) return true;
+	return block === "loop" ? judgement !== undefined : children === 0 && outcome === "succeeded";
 }
 
 function arrivalText({ block, lead, failure }: Arrival): string {
@@ -64,7 +73,9 @@ function headOf(leg: Leg, byVisit: Spending["byVisit"]): string[] {
 }
 
 function detailsOf(leg: Leg): string[] {
-	const lines = causeLines(leg);
+	const lines = leg.block === "loop" && leg.judgement ? [loopEnding(leg)] : causeLines(leg);
+	if (leg.block === "choice" && leg.judgement) lines.push(caseText(leg));
+	if (leg.block === "fan" && leg.children === 0 && !leg.failure) lines.push("its list was empty");
 	if (leg.argv) lines.push(`$ ${oneLine(commandLine(leg.argv), 160)}`);
 	for (const [index, incident] of leg.incidents.entries())
 		lines.push(...incidentText(incident, leg.incidents[index - 1]).split("\n"));
@@ -77,52 +88,6 @@ function detailsOf(leg: Leg): string[] {
 	if (leg.fate === "discarded" && leg.outcome !== "cancelled")
 		lines.push("its step was dropped by a goto, so it wrote nothing");
 	return lines;
-}
-
-/** Something that befell one visit. */
-export function incidentText({ event, at }: Logged, previous?: Logged): string {
-	switch (event.type) {
-		case "retry_scheduled": {
-			const wait = event.due > at ? `after ${duration(event.due - at)}` : "at once";
-			return `an attempt failed, and is retried ${wait}: ${oneLine(failureText(event.failure), 240)}`;
-		}
-		case "visit_failed":
-			return `failed${event.absorbed ? ", and onError absorbed it" : ""}: ${oneLine(failureText(event.failure), 400)}`;
-		case "question_asked":
-			return `asked: ${oneLine(event.question.prompt, 80)}`;
-		case "question_answered": {
-			const wait = previous ? ` after ${duration(Math.max(0, at - previous.at))}` : "";
-			const comment = event.comment ? `, adding "${oneLine(event.comment, 200)}"` : "";
-			return `answered${wait} by ${event.by}: ${oneLine(asText(event.value), 80)}${comment}`;
-		}
-		case "message_recorded":
-			if (event.turn?.error === undefined) return "its conversation was compacted";
-			return `a request to ${event.turn.model} failed: ${oneLine(event.turn.error, 160)}`;
-		case "attempt_finished":
-			if (event.exit) return exitText(event.exit);
-			return `its changes to ${plural(event.kept?.files ?? 0, "file")} are kept on ${event.kept?.ref}`;
-		case "owner_lost":
-			return "was in flight when the run's owner died";
-		case "attempt_cancelled":
-			return "was interrupted";
-		case "attempt_resumed":
-			return "went on from where it was";
-		case "visit_reopened":
-			return "was reopened";
-		default:
-			return event.type;
-	}
-}
-
-const OUTPUT_LINES = 10;
-
-function exitText({ code, signal, stdout, stderr }: Exit): string {
-	const tails = Object.entries({ stdout, stderr }).flatMap(([name, text]) => {
-		const lines = text.trim() === "" ? [] : text.trimEnd().split(/\r?\n/);
-		const shown = lines.slice(-OUTPUT_LINES).map((line) => `  │ ${cutToBytes(stripVTControlCharacters(line), 200)}`);
-		return shown.length > 0 ? [`${lines.length > shown.length ? "the end of its " : ""}${name}:`, ...shown] : [];
-	});
-	return [signal ? `was ended by ${signal}` : `exited with ${code}`, ...tails].join("\n");
 }
 
 /** Something that happened to the whole run. */

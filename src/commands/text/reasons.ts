@@ -34,7 +34,7 @@ function finding({ path, was, clipped }: Test): string {
 }
 
 /** As in "review.approved was false; case 1 wanted true". Lost cases come first, since they are why the winner won. */
-export function choiceReason({ case: taken, tests }: Choice): string {
+export function choiceReason({ case: taken, tests }: Pick<Choice, "case" | "tests">): string {
 	// A verdict is one value tested against several names, and needs saying only once.
 	const last = tests.at(-1);
 	if (last && tests.every(({ path }) => path === "verdict"))
@@ -54,9 +54,41 @@ export function targetsText(targets: Target[]): string {
 	return listed(targets.map(targetName)) || "end";
 }
 
-export function leadText({ via, from, by, item, limit }: Lead, to: string): string {
-	const [source] = from as [Leg];
+/** A node by its own id. Where it is shows in the path of the visit that is being told. */
+function idOf(address: string): string {
+	return address.slice(address.lastIndexOf("/") + 1);
+}
+
+function findings(tests: Test[]): string {
+	return [...new Set(tests.map(finding))].join(" and ");
+}
+
+export function caseText({ node, judgement }: Leg): string {
+	const taken = judgement?.case === undefined ? "its default" : `case ${judgement.case + 1}`;
+	return `${idOf(node)} took ${taken}: ${choiceReason({ case: judgement?.case, tests: judgement?.tests ?? [] })}`;
+}
+
+export function loopEnding({ judgement, children }: Leg): string {
+	const { stop, tests = [] } = judgement ?? {};
+	const how = stop === "until" ? "was done" : stop === "give-up" ? "gave up" : "reached its cap";
+	const settling = tests.filter((test) => test.case === (stop === "give-up" ? 1 : 0));
+	return `${how} after ${plural(children, "iteration")}${settling.length > 0 ? `: ${findings(settling)}` : ""}`;
+}
+
+export function leadText({ via, from, by, item, limit, outer }: Lead, address: string): string {
+	const [origin] = from as [Leg];
+	const [to, source] = [idOf(address), origin && { ...origin, node: idOf(origin.node) }];
 	switch (via) {
+		case "first":
+			if (!outer) return "the first node";
+			return outer.block === "choice" ? caseText(outer) : causeLines(outer).join("; ");
+		case "again": {
+			const unmet = source.judgement?.tests.filter((test) => test.case === 0) ?? [];
+			const why = unmet.length > 0 ? `: ${findings(unmet)}; it wanted ${unmet.map(wanted).join(" or ")}` : "";
+			return `${to} goes round again${why}`;
+		}
+		case "landing":
+			return `the branches of ${to} had all ended, so their changes are applied in order`;
 		case "entry":
 			return "an entry of the graph";
 		case "item":

@@ -3,14 +3,15 @@ import { plural } from "../../plan/text.ts";
 import type { Draft } from "../draft.ts";
 import { cancel, fail, succeed } from "../endings.ts";
 import type { Cause, Failure } from "../events.ts";
+import { isSettling } from "../halt.ts";
 import { widthOf, within } from "../limits.ts";
 import { graphOf, hasEnded, type Visit } from "../state.ts";
 import { childrenOf } from "./children.ts";
 import { endBranch, leave, scheduleNode, stall } from "./graph.ts";
 import type { Exits } from "./graph-index.ts";
-import { joinOf } from "./graph-state.ts";
+import { type GraphState, joinOf } from "./graph-state.ts";
 import { forked, type Lineage, match, type Token } from "./joins.ts";
-import { failureIn, type Rule, startNext } from "./rule.ts";
+import { failureIn, type Rule, type Start, startNext } from "./rule.ts";
 
 const DEFAULT_ENDING: Ending = { drained: "complete", failure: "settle" };
 
@@ -27,16 +28,25 @@ export const eager: Rule = {
 		const graph = graphOf(block);
 		const { tally, ended } = childrenOf(block);
 		const { ending = DEFAULT_ENDING } = graph.block;
-		const isSettling = tally.failed > 0 && ending.failure === "settle";
 		if (ended[0]) commit(draft, block, ended[0]);
-		else if (graph.ending) windDown(draft, block, graph.ending.failure);
-		else if (tally.queued > 0 && !isSettling) {
+		else if (graph.ending) windDown(draft, block, start, graph.ending);
+		else if (isSettling(block)) settle(draft, block);
+		else if (tally.queued > 0) {
 			if (tally.busy < (widthOf(draft.state, block) ?? Number.POSITIVE_INFINITY)) startNext(draft, block, start);
-		} else if (tally.busy > 0 || (!isSettling && tally.resting + tally.asking > 0)) return;
-		else if (tally.failed > 0) fail(draft, block, underCode(failureIn(block), ending));
+		} else if (tally.busy + tally.resting + tally.asking > 0) return;
+		else if (tally.failed > 0) settle(draft, block);
 		else if (within(draft, block, ["stateBytes"])) drain(draft, block, ending);
 	},
 };
+
+/** Fails the graph once its running tasks have ended, however deep they are. */
+function settle(draft: Draft, block: Visit): void {
+	if (!isAtWork(block)) fail(draft, block, underCode(failureIn(block), graphOf(block).block.ending ?? DEFAULT_ENDING));
+}
+
+function isAtWork({ children, phase }: Visit): boolean {
+	return children ? [...children.all].some(isAtWork) : phase === "running" || phase === "interrupted";
+}
 
 /** A failure that says what to do about it, by being fatal or naming a limit, keeps its own code. */
 function underCode(failure: Failure, { code }: Ending): Failure {
@@ -110,21 +120,35 @@ function reachEnd(draft: Draft, block: Visit, { end }: End, { cause, token }: Ar
 		return;
 	}
 	const code = graphOf(block).block.ending?.code ?? "GRAPH_FAILED";
-	const message = `${token.source} led to fail${cause.via === "limit" ? `, having had its ${plural(cause.max, "visit")}` : ""}.`;
+	const message =
+		cause.via === "limit"
+			? `It led to ${cause.node}, which had had its ${plural(cause.max, "visit")}, and so to fail.`
+			: "It led to fail.";
 	const failure: Failure | undefined =
 		end === "fail" ? { code, message, repeats: true, visit: token.visit } : undefined;
 	draft.emit({ type: "graph_ending", block: block.path, cause, failure });
 }
 
-/** A command that is under way finishes and is committed, because killing it half-way could leave anything behind. */
-function windDown(draft: Draft, block: Visit, failure: Failure | undefined): void {
+/**
+ * A command that is under way finishes and is committed, because killing it half-way could leave anything behind. A
+ * node that had failed before the end was reached still fails the graph, and a resume runs it again.
+ */
+function windDown(
+	draft: Draft,
+	block: Visit,
+	start: Start,
+	{ failure, owed }: NonNullable<GraphState["ending"]>,
+): void {
 	const { all, tally } = childrenOf(block);
 	for (const child of all) {
 		const isUnderWay = child.phase === "running" || child.phase === "interrupted" || child.phase === "asking";
-		if (!hasEnded(child) && !(isUnderWay && child.node.body.kind === "command")) cancel(draft, child, "spare commands");
+		const staysOn = owed.has(child) || (isUnderWay && child.node.body.kind === "command");
+		if (!staysOn && !hasEnded(child)) cancel(draft, child, "spare commands");
 	}
-	if (tally.busy + tally.asking > 0) return;
-	if (failure) fail(draft, block, failure);
+	if ([...owed].some(({ phase }) => phase === "failed")) settle(draft, block);
+	else if (tally.queued > 0) startNext(draft, block, start);
+	else if (tally.busy + tally.resting + tally.asking > 0) return;
+	else if (failure) fail(draft, block, failure);
 	else if (within(draft, block, ["stateBytes"])) succeed(draft, block);
 }
 

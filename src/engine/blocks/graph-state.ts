@@ -1,8 +1,9 @@
 import { type Json, type JsonObject, merged, type Path, pathText } from "../../plan/json.ts";
 import type { GraphBlock, Join } from "../../plan/plan.ts";
+import { isBlock } from "../../plan/walk.ts";
 import { evaluate } from "../evaluate.ts";
 import type { Cause, Failure, StagedWrite } from "../events.ts";
-import { type Meter, noUsage, read, type Visit } from "../state.ts";
+import { read, type Visit } from "../state.ts";
 import { Store } from "../store.ts";
 import { type Exits, indexOf } from "./graph-index.ts";
 import { type JoinState, newJoinState } from "./joins.ts";
@@ -12,33 +13,28 @@ export type GraphState = {
 	block: GraphBlock;
 	index: Map<string, Exits>;
 	store: Store;
-	meter: Meter;
 	/** Visits so far, by node id. */
 	counts: Map<string, number>;
 	/** By the join's index, once it has been fed. */
 	joins: Map<number, JoinState>;
 	/** Whether any branch was routed to an end. */
 	reachedEnd: boolean;
-	/** Set from the moment that an eager graph reaches `done` or `fail` until its commands have finished. */
-	ending: { failure?: Failure } | undefined;
-	/** The messages of each thread, as sequence numbers. */
-	threads: Map<string, number[]>;
+	/** Set from the moment that an eager graph reaches `done` or `fail` until its commands have finished. `owed` had failed by then. */
+	ending: { failure?: Failure; owed: Set<Visit> } | undefined;
 	/** The comments that ended visits pass on to what they lead to, by visit path. */
 	comments: Map<string, string[]>;
 };
 
-export function newGraphState(block: GraphBlock, input: Json | undefined, startedMs: number): GraphState {
+export function newGraphState(block: GraphBlock, input: Json | undefined): GraphState {
 	const { initial } = block.state;
 	return {
 		block,
 		index: indexOf(block),
 		store: new Store(input === undefined ? initial : (merged(initial, { input }) as JsonObject)),
-		meter: { usage: noUsage(), steps: 0, attempts: 0, startedMs },
 		counts: new Map(),
 		joins: new Map(),
 		reachedEnd: false,
 		ending: undefined,
-		threads: new Map(),
 		comments: new Map(),
 	};
 }
@@ -80,15 +76,14 @@ export function commitVisit(graph: GraphState, visit: Visit): void {
 	afterCommit(graph, [visit]);
 }
 
-function afterCommit({ block, store, comments: passed, meter }: GraphState, visits: Iterable<Visit>): void {
-	meter.steps += 1;
+function afterCommit({ block, store, comments: passed }: GraphState, visits: Iterable<Visit>): void {
 	for (const { path, max } of block.state.bounded ?? []) {
 		const list = store.peek(path);
 		if (Array.isArray(list) && list.length > max) store.set(path, list.slice(-max));
 	}
 	for (const { path, node, comments } of visits) {
 		const { body } = node.body.kind === "fan" ? node.body.body : node;
-		if (comments && body.kind !== "agent" && body.kind !== "graph") passed.set(path, comments);
+		if (comments && body.kind !== "agent" && !isBlock(body)) passed.set(path, comments);
 	}
 }
 
@@ -106,7 +101,7 @@ export function joinOf({ joins, block }: GraphState, index: number): JoinState {
 export function inheritedComments({ graph, comments }: Visit, causes: Cause[]): string[] | undefined {
 	if (!graph?.comments.size && !comments) return undefined;
 	const behind = (cause: Cause): string[] => {
-		if (cause.via === "entry" || cause.via === "item") return comments ?? [];
+		if (cause.via === "entry") return comments ?? [];
 		if (cause.via === "limit") return behind(cause.after);
 		const visits = cause.via === "join" ? graph?.joins.get(cause.join)?.fired : "from" in cause ? [cause.from] : [];
 		return (visits ?? []).flatMap((visit) => graph?.comments.get(visit) ?? []);

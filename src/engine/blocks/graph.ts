@@ -7,7 +7,7 @@ import { graphOf, read, type Visit } from "../state.ts";
 import { type Exits, targetsOf } from "./graph-index.ts";
 import type { GraphState } from "./graph-state.ts";
 import type { Lineage } from "./joins.ts";
-import { choose } from "./route.ts";
+import { firstThatHolds } from "./route.ts";
 
 // What lockstep and eager graphs have in common.
 
@@ -40,9 +40,13 @@ export function leave(draft: Draft, visit: Visit, follow: (targets: Target[], ca
 	else if (visit.phase === "absorbed" && node.onError?.to) follow(node.onError.to, { via: "error", from });
 	else {
 		if (route) {
-			const choice = choose(route, (ref) => read(visit, ref));
-			draft.emit({ type: "route_chosen", visit: from, ...choice });
-			follow(choice.to, { via: "route", from });
+			const { case: taken, tests } = firstThatHolds(
+				route.cases.map(({ when }) => when),
+				(ref) => read(visit, ref),
+			);
+			const to = (taken === undefined ? route.otherwise : route.cases[taken]?.to) ?? [];
+			draft.emit({ type: "route_chosen", visit: from, case: taken, to, tests });
+			follow(to, { via: "route", from });
 		}
 		follow(next, { via: "edge", from });
 	}

@@ -1,44 +1,50 @@
-import type { Comparison, Expr } from "../../plan/expr.ts";
-import { type Json, pathText } from "../../plan/json.ts";
-import type { Route, Target } from "../../plan/plan.ts";
+import { type Expr, isComparison, refsIn } from "../../plan/expr.ts";
+import { exprText } from "../../plan/expr-text.ts";
+import type { Json } from "../../plan/json.ts";
 import { cutToBytes } from "../../plan/text.ts";
-import { evaluate, holds, type Reader } from "../evaluate.ts";
-import type { Test } from "../events.ts";
+import { evaluate, type Reader } from "../evaluate.ts";
+import type { Failure, Test } from "../events.ts";
 
 /** The log keeps this much of a value that a condition read. The whole of it is in the state. */
 const SHOWN_BYTES = 120;
 
-export type Choice = { case?: number; to: Target[]; tests: Test[] };
+/** `case` is absent when none held, and `failure` is there when one could not be worked out. */
+export type Choice = { case?: number; tests: Test[]; failure?: Failure };
 
-/** Takes the first case that holds, and notes what settled that case and each one before it. */
-export function choose(route: Route, read: Reader): Choice {
+/** Takes the first condition that holds, and notes what settled it and each one before it. */
+export function firstThatHolds(conditions: Expr[], read: Reader): Choice {
 	const tests: Test[] = [];
-	for (const [index, { when, to }] of route.cases.entries()) {
-		const held = holds(when, read);
-		collect({ tests, index, read }, when, held, false);
-		if (held) return { case: index, to, tests };
+	for (const [index, when] of conditions.entries()) {
+		const value = evaluate(when, read);
+		if (value === undefined) return { tests, failure: unreadable(when, read) };
+		collect({ tests, index, read }, when, value === true, false);
+		if (value === true) return { case: index, tests };
 	}
-	return { to: route.otherwise ?? [], tests };
+	return { tests };
+}
+
+export function unreadable(expr: Expr, read: Reader): Failure {
+	const absent = refsIn(expr).find((ref) => ref.of !== "variable" && read(ref) === undefined);
+	const message = absent
+		? `${exprText({ ref: absent })} is absent.`
+		: `${exprText(expr)} reads something that is absent.`;
+	return { code: "CONDITION_UNREADABLE", message, repeats: true };
 }
 
 type Inquiry = { tests: Test[]; index: number; read: Reader };
 
 /** An `all` that failed and an `any` that held are settled by one part; the others, by every part. */
 function collect(inquiry: Inquiry, condition: Expr, held: boolean, negated: boolean): void {
-	if (!("op" in condition)) return;
-	const { op, args } = condition;
+	if ("value" in condition) return;
+	const { op, args } = "op" in condition ? condition : { op: undefined, args: [] };
 	if (op === "not" || op === "all" || op === "any") {
-		const settling = op === (held ? "any" : "all") ? [args.find((arg) => holds(arg, inquiry.read) === held)] : args;
-		for (const part of settling) collect(inquiry, part as Expr, held !== (op === "not"), negated !== (op === "not"));
+		const settling = op === (held ? "any" : "all") ? [args.find((arg) => evaluate(arg, inquiry.read) === held)] : args;
+		for (const part of settling) if (part) collect(inquiry, part, held !== (op === "not"), negated !== (op === "not"));
 		return;
 	}
-	const [subject, operand] = args;
-	if (!subject) return;
-	const path =
-		"ref" in subject
-			? pathText(subject.ref.of === "state" ? subject.ref.path : [subject.ref.of, ...subject.ref.path])
-			: "the value";
-	const test: Test = { case: inquiry.index, path, op: op as Comparison };
+	// Whatever is not a comparison is a value that is wanted to be true.
+	const [subject, operand] = op && isComparison(op) ? (args as [Expr, Expr?]) : [condition, { value: true }];
+	const test: Test = { case: inquiry.index, path: exprText(subject), op: op && isComparison(op) ? op : "eq" };
 	if (operand) test.wanted = "value" in operand ? operand.value : clip(evaluate(operand, inquiry.read) ?? null).was;
 	const value = evaluate(subject, inquiry.read);
 	if (value !== undefined) Object.assign(test, clip(value));

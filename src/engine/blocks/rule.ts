@@ -1,6 +1,6 @@
 import type { Draft } from "../draft.ts";
 import type { Failure } from "../events.ts";
-import { mayStart } from "../halt.ts";
+import { mayStart, settlingAround } from "../halt.ts";
 import { within } from "../limits.ts";
 import type { Visit } from "../state.ts";
 import { childrenOf } from "./children.ts";
@@ -20,7 +20,8 @@ const TO_START = ["stateBytes", "steps"] as const;
 /** Starts the block's next child, if the run and its limits allow. */
 export function startNext(draft: Draft, block: Visit, start: Start): void {
 	const { queue, head } = childrenOf(block);
-	if (mayStart(draft.state) && within(draft, block, TO_START)) start(draft, queue[head] as Visit);
+	if (mayStart(draft.state) && !settlingAround(block) && within(draft, block, TO_START))
+		start(draft, queue[head] as Visit);
 }
 
 /** The first failure in schedule order, unless a later one may not be absorbed. */

@@ -91,7 +91,7 @@ export async function history({ store }) {
 	const [runId] = readdirSync(join(store, "runs")).filter((name) => !name.startsWith("."));
 	const { state } = await project(events(runId, { home: store }), { state: projections.state });
 	assert.equal(state.status, "completed");
-	return () => ({ count: state.root.graph.meter.steps, chars: state.root.output.text.length });
+	return () => ({ count: state.root.meter.steps, chars: state.root.output.text.length });
 }
 
 export async function agent(job) {

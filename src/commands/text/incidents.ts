@@ -1,0 +1,76 @@
+import { stripVTControlCharacters } from "node:util";
+import type { Exit, Landing, Logged } from "../../engine/events.ts";
+import { asText, cutToBytes, plural } from "../../plan/text.ts";
+import { oneLine } from "./layout.ts";
+import { failureText } from "./outcome.ts";
+import { duration } from "./units.ts";
+
+/** Something that befell one visit. */
+export function incidentText({ event, at }: Logged, previous?: Logged): string {
+	switch (event.type) {
+		case "retry_scheduled": {
+			const wait = event.due > at ? `after ${duration(event.due - at)}` : "at once";
+			return `an attempt failed, and is retried ${wait}: ${oneLine(failureText(event.failure), 240)}`;
+		}
+		case "visit_failed":
+			return `failed${event.absorbed ? ", and onError absorbed it" : ""}: ${oneLine(failureText(event.failure), 400)}`;
+		case "question_asked":
+			return `asked: ${oneLine(event.question.prompt, 80)}`;
+		case "question_answered": {
+			const wait = previous ? ` after ${duration(Math.max(0, at - previous.at))}` : "";
+			const comment = event.comment ? `, adding "${oneLine(event.comment, 200)}"` : "";
+			return `answered${wait} by ${event.by}: ${oneLine(asText(event.value), 80)}${comment}`;
+		}
+		case "message_recorded":
+			if (event.turn?.error === undefined) return "its conversation was compacted";
+			return `a request to ${event.turn.model} failed: ${oneLine(event.turn.error, 160)}`;
+		case "attempt_finished":
+			if (event.exit) return exitText(event.exit);
+			if ("output" in event && event.branch) return commitText(event.output as Commit);
+			if ("output" in event && /:land\d*$/.test(event.visit)) return landingsText(event.output as Landing[]);
+			if (!event.kept) return "did not finish";
+			return `its changes to ${plural(event.kept?.files ?? 0, "file")} are kept on ${event.kept?.ref}`;
+		case "owner_lost":
+			return "was in flight when the run's owner died";
+		case "attempt_cancelled":
+			return "was interrupted";
+		case "attempt_resumed":
+			return "went on from where it was";
+		case "ledger_updated":
+			return [
+				...event.closed.map((id) => `closed ${id}`),
+				...event.raised.map(({ id, text }) => `raised ${id}: ${oneLine(text, 160)}`),
+			].join("\n");
+		case "visit_cancelled":
+			return "its graph had ended, so it ran on and nothing came of its result";
+		case "visit_reopened":
+			return "was reopened";
+		default:
+			return event.type;
+	}
+}
+
+type Commit = { committed: boolean; sha?: string; branch: string };
+
+function commitText({ committed, sha = "", branch }: Commit): string {
+	return committed ? `committed ${sha.slice(0, 10)} on ${branch}` : `had nothing to commit on ${branch}`;
+}
+
+function landingsText(landings: Landing[]): string {
+	const refusals = landings.filter(({ landed }) => !landed);
+	const lines = refusals.map(
+		({ copy, ref, refused = "" }) => `${copy} did not land, and stays on ${ref}: ${oneLine(refused, 240)}`,
+	);
+	return [`${landings.length - refusals.length} of ${landings.length} landed`, ...lines].join("\n");
+}
+
+const OUTPUT_LINES = 10;
+
+function exitText({ code, signal, stdout, stderr }: Exit): string {
+	const tails = Object.entries({ stdout, stderr }).flatMap(([name, text]) => {
+		const lines = text.trim() === "" ? [] : text.trimEnd().split(/\r?\n/);
+		const shown = lines.slice(-OUTPUT_LINES).map((line) => `  │ ${cutToBytes(stripVTControlCharacters(line), 200)}`);
+		return shown.length > 0 ? [`${lines.length > shown.length ? "the end of its " : ""}${name}:`, ...shown] : [];
+	});
+	return [signal ? `was ended by ${signal}` : `exited with ${code}`, ...tails].join("\n");
+}
