@@ -14,6 +14,9 @@ export type Briefing = { prompt: string; file?: string };
 export async function brief(attempt: AgentAttempt, transcript: Transcript): Promise<Briefing> {
 	const { task, prompt } = attempt;
 	if (task.session && !isInOwnSession(attempt.recorded)) transcript.note({ type: "own_session" });
+	if (task.threadScope !== undefined && attempt.history.length + attempt.recorded.length === 0) {
+		transcript.note({ type: "thread_opened", visit: attempt.visit });
+	}
 	if (task.response.as !== "schema" || !task.response.file) return { prompt: prompt.prompt };
 	const folder = join(attempt.dir, "results");
 	await mkdir(folder, { recursive: true, mode: 0o700 });

@@ -13,7 +13,7 @@ import { installGates } from "./gates.ts";
 import { closeCalls, openCalls } from "./open-calls.ts";
 import { closeSession, openSession } from "./session.ts";
 import { offersTransition, withDeeds } from "./session-task.ts";
-import { type Judge, judgeFor, spokenIn, withoutResult } from "./standing.ts";
+import { hasCalled, type Judge, judgeFor, spokenIn, withoutResult } from "./standing.ts";
 import { groupedBash } from "./tools/bash.ts";
 import { submitTool } from "./tools/submit.ts";
 import { transitionAmong } from "./tools/transition.ts";
@@ -22,7 +22,7 @@ import type { Workspace } from "./workspace.ts";
 
 /** Takes an attempt from wherever its recorded messages end to its result. A new attempt is one with none. */
 export async function converse(attempt: AgentAttempt, workspace: Workspace): Promise<AttemptResult> {
-	const { response, session } = attempt.task;
+	const { response, session, mustCallTool } = attempt.task;
 	const cwd = workspace.cwdOf(attempt.task);
 	const fault = directoryFault(cwd);
 	if (fault) return retryable("EXECUTION_ERROR", `The agent cannot start. ${fault}`);
@@ -40,6 +40,9 @@ export async function converse(attempt: AgentAttempt, workspace: Workspace): Pro
 	if (transcript.signal.aborted && !hasResult()) return { interrupted: true };
 	const standing = judge(transcript.entries, true);
 	if (standing.is !== "ended") return failed ?? withoutResult(standing);
+	if (mustCallTool && !hasCalled(transcript.entries, (attempt.setup as AgentSetup).tools)) {
+		return retryable("NO_TOOL_CALLED", "The agent must use one of its tools, and answered without calling any.");
+	}
 	const result = resultOf(standing.reading, attempt, () => spokenIn(transcript.entries, response));
 	return session ? withDeeds(result, messagesIn(transcript.entries), attempt) : result;
 }

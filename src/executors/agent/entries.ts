@@ -20,6 +20,8 @@ export type Note =
 	| { type: "process_group"; runId: string; group: ProcessGroup }
 	/** A `session` task speaks in the run's own conversation from here on, and never again in the live one. */
 	| { type: "own_session" }
+	/** The visit that began a thread which is held by an enclosing block. */
+	| { type: "thread_opened"; visit: string }
 	| { type: "result_file"; path: string }
 	/** One reply towards a compaction, under the hash of its request. */
 	| { type: "summary"; request: string; message: AssistantMessage };
@@ -106,6 +108,8 @@ export function describeEntry(body: Json): Description {
 			return { text: `The command runs as process group ${entry.group.id}.` };
 		case "own_session":
 			return { text: "The node speaks in the run's own conversation." };
+		case "thread_opened":
+			return { text: "The node begins a conversation that later visits go on with." };
 		case "result_file":
 			return { text: `The result may be written to ${entry.path}.` };
 		case "custom":

@@ -10,6 +10,7 @@ import {
 	type ToolDefinition,
 } from "@earendil-works/pi-coding-agent";
 import { GRAPH_TOOLS, type Thinking } from "../../plan/task.ts";
+import { skillsText } from "./skills.ts";
 import { gitDiffTool } from "./tools/git-diff.ts";
 import type { Needs, Workspace } from "./workspace.ts";
 
@@ -43,6 +44,7 @@ export async function openSession(workspace: Workspace, task: Needs, options: Se
 		getAppendSystemPrompt: () => [
 			...loader.getAppendSystemPrompt(),
 			...(system && !task.replacesSystem ? [system] : []),
+			...skillsText(task.ownSkills ?? []),
 		],
 		getSkills() {
 			// The skills that extensions bring are added to the session's view of the loader.

@@ -4,9 +4,10 @@ import type { Failure, Said } from "../../engine/events.ts";
 import type { JsonObject } from "../../plan/json.ts";
 import type { Response } from "../../plan/task.ts";
 import { plural } from "../../plan/text.ts";
-import { fitted, type Reading, readSubmission, readText, retryable } from "../response/reply.ts";
+import { fitted, type Reading, readText, retryable } from "../response/reply.ts";
 import { readResultFile } from "../response/result-file.ts";
 import { type Check, checkFor } from "../response/schema.ts";
+import { placeOfResult, readSubmission, type Submitted } from "../response/submission.ts";
 import { callsOf, type Entry, isLost, messagesIn, repliesIn, textOf } from "./entries.ts";
 
 /** Where an attempt's conversation stands. It follows from the recorded entries alone, so a resume changes no count. */
@@ -36,7 +37,7 @@ export async function judgeFor(response: Response, file?: string): Promise<Judge
 	return (entries, stopped) => {
 		const messages = sincePrompt(entries);
 		const replies = repliesIn(messages);
-		const submitted = replies.flatMap((reply) => submissionIn(reply, response.tool, check) ?? []);
+		const submitted = replies.flatMap((reply) => submissionIn(reply, response, check) ?? []);
 		const decisive = submitted.find((reading) => "value" in reading) ?? submitted[SUBMISSIONS - 1];
 		if (decisive) return { is: "ended", reading: decisive };
 		const standing = unfinished(messages, stopped);
@@ -45,14 +46,14 @@ export async function judgeFor(response: Response, file?: string): Promise<Judge
 		if (written && "value" in written) return { is: "ended", reading: written };
 		const reminded = messages.filter(({ role }) => role === "user").length - 1;
 		const { failure } =
-			written ?? submitted.findLast((each) => "failure" in each) ?? nothingSubmitted(replies, reminded);
+			written ?? submitted.findLast((each) => "failure" in each) ?? nothingSubmitted(replies, reminded, response);
 		if (reminded >= response.reminders) return { is: "ended", reading: { failure } };
 		const reason = written ? failure.message : "You have not submitted a valid result.";
 		const or = file === undefined ? "" : `, or write it to ${file}`;
 		return {
 			is: "idle",
 			failure,
-			say: `${reason} Call the ${response.tool} tool now, with the result as "data"${or}.`,
+			say: `${reason} Call the ${response.tool} tool now, with the result ${placeOfResult(response)}${or}.`,
 		};
 	};
 }
@@ -106,21 +107,29 @@ function unfinished(messages: AgentMessage[], stopped = false): Standing | undef
 }
 
 /** The reply's first valid submission, else its last. */
-function submissionIn(reply: AssistantMessage, tool: string, check: Check): Reading | undefined {
+function submissionIn(reply: AssistantMessage, response: Submitted, check: Check): Reading | undefined {
 	const read = ({ arguments: args, argumentsError }: ToolCall): Reading => {
 		if (reply.stopReason === "length") return retryable("AGENT_FAILED", CUT_OFF);
 		if (argumentsError) return retryable("OUTPUT_SCHEMA_VALIDATION", "The submitted value is not valid JSON.");
-		return readSubmission(args as JsonObject, check);
+		return readSubmission(args as JsonObject, response, check);
 	};
-	const readings = callsOf(reply).flatMap((call) => (call.name === tool ? [read(call)] : []));
+	const readings = callsOf(reply).flatMap((call) => (call.name === response.tool ? [read(call)] : []));
 	return readings.find((reading) => "value" in reading) ?? readings.at(-1);
 }
 
-function nothingSubmitted(replies: AssistantMessage[], reminded: number): { failure: Failure } {
+function nothingSubmitted(replies: AssistantMessage[], reminded: number, { direct }: Submitted): { failure: Failure } {
 	const despite = reminded > 0 ? `, despite ${plural(reminded, "reminder")}` : "";
 	return replies.some(({ content }) => textOf(content).trim() !== "")
 		? retryable("STRUCTURED_OUTPUT_MISSING", `The agent answered in prose and submitted no value${despite}.`)
-		: retryable("EMPTY_OUTPUT", `The agent said nothing and submitted no value${despite}.`);
+		: retryable(
+				direct ? "STRUCTURED_OUTPUT_MISSING" : "EMPTY_OUTPUT",
+				`The agent said nothing and submitted no value${despite}.`,
+			);
+}
+
+/** Whether the agent called any of `tools` in this attempt. */
+export function hasCalled(entries: Entry[], tools: string[]): boolean {
+	return repliesIn(sincePrompt(entries)).some((reply) => callsOf(reply).some(({ name }) => tools.includes(name)));
 }
 
 /** The attempt's assistant and tool text, without the tool's answers to its submissions. */

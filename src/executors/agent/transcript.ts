@@ -159,8 +159,11 @@ function unpack(entry: PiEntry): SessionEntry {
 }
 
 /** Providers key their prompt caches on it, so a conversation keeps it from visit to visit and across resumes. */
-function sessionId({ runId, visit, task }: AgentAttempt): string {
-	const conversation = task.thread === undefined ? [visit] : [visit.replace(/[^/]*$/, ""), task.thread];
+function sessionId({ runId, visit, task, history }: AgentAttempt): string {
+	const [first] = history as unknown as Entry[];
+	const opener = first?.type === "thread_opened" ? first.visit : visit;
+	const isGraphThread = task.thread !== undefined && task.threadScope === undefined;
+	const conversation = isGraphThread ? [visit.replace(/[^/]*$/, ""), task.thread] : [opener];
 	const hash = createHash("sha256").update(JSON.stringify(task.session ? [runId] : [runId, ...conversation]));
 	return hash.digest("hex").replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/, "$1-$2-4$3-8$4-$5");
 }

@@ -18,7 +18,7 @@ import { Models } from "./models.ts";
 export type LoaderOptions = ConstructorParameters<typeof DefaultResourceLoader>[0] & {
 	settingsManager: SettingsManager;
 };
-export type Needs = Pick<AgentTask, "loads" | "cwd" | "skills" | "replacesSystem">;
+export type Needs = Pick<AgentTask, "loads" | "cwd" | "skills" | "ownSkills" | "replacesSystem">;
 
 export const NOTHING: Loads = { extensions: false, skills: false, promptTemplates: false, contextFiles: false };
 

@@ -1,5 +1,5 @@
 import type { AttemptResult, Failure, Said } from "../../engine/events.ts";
-import { faultIn, type Json, type JsonObject } from "../../plan/json.ts";
+import { faultIn, type Json } from "../../plan/json.ts";
 import type { Response } from "../../plan/task.ts";
 import { byteLength } from "../../plan/text.ts";
 import type { AgentAttempt } from "../attempt.ts";
@@ -24,11 +24,6 @@ export function readText(text: string, response: Response): Reading {
 	return fault ? retryable("AGENT_EXECUTION_ERROR", `The reply's JSON cannot be used: ${fault}.`) : { value, text };
 }
 
-/** Models often send a value as a string of JSON, or leave out the `data` around it. */
-export function readSubmission(args: JsonObject, check: Check): Reading {
-	return firstValid([...(args.data === undefined ? [] : meaningsOf(args.data)), args], check);
-}
-
 export function readValue(value: Json, check: Check): Reading {
 	return firstValid(meaningsOf(value), check);
 }
@@ -37,12 +32,12 @@ export function fitted(reading: Reading, check: Check): Reading {
 	return "value" in reading ? firstValid([reading.value], check) : reading;
 }
 
-function meaningsOf(data: Json): Json[] {
+export function meaningsOf(data: Json): Json[] {
 	const parsed = typeof data === "string" ? parseJson(data) : undefined;
 	return parsed === undefined ? [data] : [parsed, data];
 }
 
-function firstValid(candidates: Json[], check: Check): Reading {
+export function firstValid(candidates: Json[], check: Check): Reading {
 	let firstFault: string | undefined;
 	for (const value of candidates) {
 		const fault = check(value);

@@ -1,25 +1,41 @@
 import type { ToolDefinition } from "@earendil-works/pi-coding-agent";
 import { isObject, type Json, type JsonObject, member } from "../../../plan/json.ts";
-import type { Response } from "../../../plan/task.ts";
-import { readSubmission } from "../../response/reply.ts";
 import { checkFor, pointerPath, type Schema } from "../../response/schema.ts";
+import { placeOfResult, readSubmission, type Submitted, wrapperOf } from "../../response/submission.ts";
 
 /** The tool only answers the model. The node's value is read from the recorded call, live and on a resume alike. */
-export async function submitTool({ tool, schema }: Extract<Response, { as: "schema" }>): Promise<ToolDefinition> {
+export async function submitTool(response: Submitted): Promise<ToolDefinition> {
+	const { tool, schema } = response;
+	const wrapper = wrapperOf(response);
 	const check = await checkFor(schema);
 	return {
 		name: tool,
 		label: "submit",
-		description: 'Submit your final result as "data". A valid result ends your work, so call this last.',
+		description: `Submit your final result ${placeOfResult(response)}. A valid result ends your work, so call this last.`,
 		promptSnippet: "Submit your final result",
-		parameters: { type: "object", properties: { data: embedded(schema) }, required: ["data"] },
+		parameters: parametersFor(schema, wrapper),
 		// This runs ahead of Pi's own check, which would coerce values and knows none of the other candidates.
 		prepareArguments(args) {
-			const reading = readSubmission(args as JsonObject, check);
+			const reading = readSubmission(args as JsonObject, response, check);
 			if ("failure" in reading) throw new Error(`${reading.failure.message} Correct it and call ${tool} again.`);
-			return { data: reading.value };
+			return wrapper === undefined ? args : { [wrapper]: reading.value };
 		},
 		execute: async () => ({ content: [{ type: "text", text: "Accepted." }], details: {}, terminate: true }),
+	};
+}
+
+/** Providers refuse these at the top of a tool's parameters. A call is still checked against the whole schema. */
+const NOT_AT_THE_TOP = ["anyOf", "oneOf", "allOf", "not", "if", "then", "else", "enum", "const"];
+
+function parametersFor(schema: Schema, wrapper: string | undefined): JsonObject {
+	if (wrapper === undefined) {
+		const keywords = Object.entries(embedded(schema, "#") as JsonObject);
+		return Object.fromEntries(keywords.filter(([keyword]) => !NOT_AT_THE_TOP.includes(keyword)));
+	}
+	return {
+		type: "object",
+		properties: { [wrapper]: embedded(schema, `#/properties/${wrapper}`) },
+		required: [wrapper],
 	};
 }
 
@@ -31,11 +47,11 @@ const DATA = ["const", "enum", "default", "examples"];
 const MAX_INLINED = 200;
 
 /**
- * The schema as the `data` parameter. Pi sends some providers only the parameters' `properties`, so definitions cannot
+ * The schema as it stands at `place` in the parameters. Pi sends some providers only the parameters' `properties`, so definitions cannot
  * go to the root, and not every provider follows references. They are written out, or where that cannot be done, they
- * point into `data`.
+ * point into `place`.
  */
-function embedded(schema: Schema): Json {
+function embedded(schema: Schema, place: string): Json {
 	if (typeof schema === "boolean") return {};
 	const { $schema, $id, ...root } = schema;
 	let budget = MAX_INLINED;
@@ -57,7 +73,7 @@ function embedded(schema: Schema): Json {
 		const target = isPointer && !within.includes(ref) && budget-- > 0 ? pointedAt(root, ref) : undefined;
 		if (target === undefined) {
 			referring = true;
-			return isPointer ? { ...siblings, $ref: `#/properties/data${ref.slice(1)}` } : result;
+			return isPointer ? { ...siblings, $ref: place + ref.slice(1) } : result;
 		}
 		const inlined = rewrite(target, [...within, ref]);
 		const disjoint = isObject(inlined) && Object.keys(siblings).every((key) => !(key in inlined));
