@@ -34,7 +34,12 @@ export function followVisit(view: Route, leg: Leg | undefined, logged: Logged): 
 			if (leg.incidents.at(-1)?.event.type === "visit_cancelled")
 				leg.outcome = "output" in event ? "succeeded" : "cancelled";
 			if ("output" in event) [leg.verdict, leg.next] = [event.verdict, event.next];
-			if (event.exit || (event.kept && !leg.isHidden) || leg.leads[0]?.via === "landing" || "branch" in event)
+			if (
+				event.exit ||
+				(event.kept && !leg.isHidden) ||
+				leg.leads[0]?.via === "landing" ||
+				("branch" in event && event.branch)
+			)
 				leg.incidents.push(logged);
 			break;
 		case "attempt_cancelled":

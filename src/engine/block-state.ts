@@ -24,7 +24,7 @@ export function startBlock(state: RunState, visit: Visit, input: Json | undefine
 	const block = visit.node.body as Block;
 	visit.input = input;
 	visit.children = noChildren();
-	if (!visit.parent || block.kind === "graph" || "limits" in block) {
+	if (!visit.parent || block.kind === "graph" || (block.kind === "sequence" && block.limits)) {
 		visit.meter = { usage: noUsage(), steps: 0, attempts: 0, startedMs: state.activeMs };
 	}
 	if (visit.node.ledger) visit.ledger = { open: [], raised: 0 };

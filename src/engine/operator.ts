@@ -111,7 +111,10 @@ function missingFor({ graph, frame }: Visit, target: Node): string | undefined {
 	}
 	const before = frame?.nodes.slice(0, frame.nodes.indexOf(target)) ?? [];
 	const skipped = new Set(before.filter(({ id, hidden }) => !hidden && !frame?.records.has(id)).map(({ id }) => id));
-	const inside = (node: Node): Node[] => [node, ...("closed" in node.body ? [] : nodesIn(node).flatMap(inside))];
+	const inside = (node: Node): Node[] => [
+		node,
+		...("closed" in node.body && node.body.closed ? [] : nodesIn(node).flatMap(inside)),
+	];
 	const names = inside(target)
 		.flatMap(refsOf)
 		.flatMap(({ of, path }) => (of === "record" ? path.slice(0, 1) : []));

@@ -45,7 +45,7 @@ test.for(["lockstep", "eager", "nested"])(
 				expect((await replay([run.records])).divergence).toBeNull();
 			}
 		});
-		await fc.assert(property, { seed: 2, numRuns: +process.env.N || 150 });
+		await fc.assert(property, { seed: 2, numRuns: 150 });
 		expect([...endings]).toEqual(
 			expect.arrayContaining(
 				pace === "nested" ? ["completed", "provider", "unconverged"] : ["completed", "AGENT_FAILED", "STALLED"],
@@ -89,7 +89,7 @@ test.for(["lockstep", "eager", "nested"])(
 			expect([folded.outcome, folded.values, folded.working]).toEqual([run.outcome, run.values, run.working]);
 			expect((await replay([run.records])).divergence).toBeNull();
 		});
-		await fc.assert(property, { seed: 3, numRuns: +process.env.N * 2 || 300 });
+		await fc.assert(property, { seed: 3, numRuns: 300 });
 	},
 );
 

@@ -173,6 +173,29 @@ describe("endings", () => {
 		expect([run.outcome.status, run.values.cmd, run.route.length]).toEqual([status, "out", 5]);
 	});
 
+	test("a node that failed before a sibling reached done still fails the graph, and resume runs it again", () => {
+		const run = finishing(
+			eager({ top: { next: ["bad", "good"] }, bad: { next: "top" }, good: { next: DONE } }),
+			"top#1",
+		);
+		expect(run.fail("bad#1").finish("good#1", "kept").outcome).toMatchObject({
+			status: "failed",
+			failure: { visit: "bad#1" },
+		});
+		expect(run.operate("run_resumed").working).toEqual(["bad#1"]);
+		expect([run.finish("bad#1", "mended").outcome.status, run.route.length]).toEqual(["completed", 3]);
+	});
+
+	test("after a failure a fan beside it starts no more items, and resume goes on with them", () => {
+		const each = {
+			body: { kind: "fan", items: literal([1, 2, 3]), max: 3, width: 1, body: { id: "", body: AGENT } },
+			next: DONE,
+		};
+		const run = finishing(eager({ top: { next: ["bad", "each"] }, bad: {}, each }), "top#1");
+		expect([run.fail("bad#1").finish("each#1[1]", 1).outcome.status, run.working]).toEqual(["failed", []]);
+		expect(run.operate("run_resumed").working.sort()).toEqual(["bad#1", "each#1[2]"]);
+	});
+
 	const forked = {
 		top: { next: ["bad", "good"] },
 		bad: { next: "after" },

@@ -124,16 +124,14 @@ function nodesOf(depth) {
 	);
 	const body = depth === 0 ? tasks : fc.oneof(tasks, blocksOf(depth - 1));
 	const node = fc.tuple(body, fc.integer({ min: 1, max: 2 }), absorbing);
-	return fc
-		.array(node, { minLength: 1, maxLength: 3 })
-		.map((nodes) =>
-			nodes.map(([body, attempts, onError], at) => ({
-				id: IDS[at],
-				body,
-				onError,
-				retry: isBlock(body) ? undefined : { attempts, backoffMs: 0, multiplier: 1 },
-			})),
-		);
+	return fc.array(node, { minLength: 1, maxLength: 3 }).map((nodes) =>
+		nodes.map(([body, attempts, onError], at) => ({
+			id: IDS[at],
+			body,
+			onError,
+			retry: isBlock(body) ? undefined : { attempts, backoffMs: 0, multiplier: 1 },
+		})),
+	);
 }
 
 function blocksOf(depth) {

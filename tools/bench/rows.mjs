@@ -73,6 +73,7 @@ export const ROWS = [
 	tenfold("steps", "loop", 1000, "steps"),
 	tenfold("append", "append", 1000, "appends"),
 	tenfold("branches", "fanOut", 1000, "branches"),
+	tenfold("map", "map", 1000, "items"),
 	tenfold("nodes", "chain", 1000, "nodes"),
 	tenfold("runs", "many", 100, "runs"),
 	command("run", "10,000 `set` steps", "setLoop", 10_000, probe("langgraph-whole", "setLoop", 10_000), faster(5)),

@@ -23,6 +23,8 @@ export const WORKLOADS = {
 	append: { expected: allTexts },
 	/** Branches that each add a text to a list, and a join that counts them. */
 	fanOut: { expected: allTexts },
+	/** One node for each item of a list, eight at a time. */
+	map: { expected: allTexts },
 	/** As many nodes as steps, in a line. */
 	chain: { expected: oneText },
 	/** Short loops, all at once. */

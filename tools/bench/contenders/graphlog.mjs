@@ -130,3 +130,13 @@ export async function uneven(job) {
 	const { result } = await complete(planOf([...branches.flat(), last], ways), job);
 	return () => ({ count: result.count });
 }
+
+/** As a flow's `map` is compiled: a fan of sequences, giving records. */
+export async function map(job) {
+	const items = literal(Array.from({ length: job.size }, (_, index) => index));
+	const body = { id: "", body: { kind: "sequence", nodes: [{ id: "work", body: TEXT }] } };
+	const each = { id: "each", body: { kind: "fan", items, max: job.size, width: 8, records: true, body } };
+	const root = { id: "bench", body: { kind: "sequence", closed: true, nodes: [each] } };
+	const { result } = await complete({ name: "bench", root }, job);
+	return () => ({ count: result.length, chars: charsIn(result.map(({ output }) => output)) });
+}
