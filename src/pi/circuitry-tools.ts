@@ -6,7 +6,7 @@ import type { ToolCall } from "./tools.ts";
 export type GraphRef = { filename: string } | { text: string };
 /** `current` is added to what the model gave. */
 export type CircuitryArgs = { filename?: string; text?: string; inputs?: object; current?: GraphRef };
-export type CircuitryToolName = (typeof TOOLS)[number]["name"];
+export type CircuitryToolName = (typeof CIRCUITRY_TOOLS)[number]["name"];
 
 export const CIRCUITRY_FILE = /\.circuitry\.(?:ya?ml|json)$/i;
 const FLAG = "circuitry";
@@ -17,7 +17,7 @@ const filename = text("The path of a *.circuitry.yaml file in the project");
 const source = text("The graph's YAML or JSON source");
 const CHOICE = "Give filename or text, or neither for the current graph: the one last read, written or run.";
 
-const TOOLS = [
+export const CIRCUITRY_TOOLS = [
 	{
 		name: "circuitry_run_graph",
 		label: "Run a Circuitry graph",
@@ -71,7 +71,7 @@ export function offerCircuitry(pi: ExtensionAPI, call: Call): void {
 }
 
 function register(pi: ExtensionAPI, call: Call): void {
-	for (const tool of TOOLS) {
+	for (const tool of CIRCUITRY_TOOLS) {
 		pi.registerTool({
 			...tool,
 			async execute(_id, given, signal, onUpdate, ctx) {

@@ -1,7 +1,7 @@
-import { execFileSync } from "node:child_process";
 import { chmodSync, existsSync, globSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { repositoryIn } from "../support/repository.ts";
 import { mockedWorkspace, ROOT } from "../support/workspace.ts";
 
 const CORPUS = join(ROOT, "../shared/corpus/markdown-graph");
@@ -22,14 +22,7 @@ test.for(files)("%s checks, runs to its end through Pi in a scratch project, and
 	const scripts = { test: "test -e tested || ! touch tested", check: "true" };
 	chmodSync(join(cwd, write("scripts/release.sh", "#!/bin/sh\necho released\n")), 0o755);
 	write("package.json", { name: "scratch", version: "1.0.0", private: true, scripts });
-	const git = (...args) =>
-		execFileSync("git", ["-c", "user.name=t", "-c", "user.email=t@example.com", ...args], { cwd });
-	for (const args of [
-		["init", "-q"],
-		["add", "."],
-		["commit", "-qm", "Start"],
-	])
-		git(...args);
+	repositoryIn(cwd);
 
 	expect((await command("check", file)).data.ok).toBe(true);
 	let { data } = await command("run", file, "Tidy up", "--model", "mock/small", "--yes");

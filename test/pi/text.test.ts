@@ -2,6 +2,7 @@ import { visibleWidth } from "@earendil-works/pi-tui";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { printable } from "../../src/commands/dialog.ts";
+import { CIRCUITRY_TOOLS } from "../../src/pi/circuitry-tools.ts";
 import { forModel } from "../../src/pi/output.ts";
 import { pigLine } from "../../src/pi/pig.ts";
 import { TOOLS } from "../../src/pi/tool-definitions.ts";
@@ -62,6 +63,6 @@ test("text that is cut for the model keeps its end", () => {
 });
 
 test("the tools are the ones that nodes are denied, and their definitions are small", () => {
-	expect(TOOLS.map(({ name }) => name)).toEqual(GRAPH_TOOLS);
+	expect([...TOOLS, ...CIRCUITRY_TOOLS].map(({ name }) => name)).toEqual(GRAPH_TOOLS);
 	expect(JSON.stringify(TOOLS).length).toBeLessThan(3000);
 });

@@ -84,8 +84,8 @@ function parsed(text) {
 }
 
 /** Waits for something that another process brings about. */
-export function until(condition) {
-	return vi.waitUntil(condition, { timeout: 40_000, interval: 25 });
+export function until(condition, interval = 25) {
+	return vi.waitUntil(condition, { timeout: 30_000, interval });
 }
 
 /** A workspace whose Pi talks to the mock model. */

@@ -45,6 +45,11 @@ export function outcomeText(outcome: Outcome, prefix: string): string {
 		resultText(outcome, prefix),
 		...questions.map(questionText),
 		few(absorbed.map(({ visit, code, message }) => `Absorbed: ${visit} failed with ${code}: ${oneLine(message, 160)}`)),
+		few(
+			kept.flatMap(({ visit, refused }) =>
+				refused ? `Conflict: ${visit} did not land: ${oneLine(refused, 240)}` : [],
+			),
+		),
 		few(artifacts.map(({ visit, file }) => `Artifact of ${visit}: ${file}`)),
 		few(
 			kept.map(

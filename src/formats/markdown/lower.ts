@@ -85,7 +85,7 @@ function lowerNode(spec: NodeSpec, context: Context): Node {
 	};
 	if (!forEach) return node;
 	const verdicts = verdictsOf(spec);
-	return fanOut(node, forEach, Array.isArray(verdicts) ? verdicts : ["pass"]);
+	return fanOut(node, forEach, Array.isArray(verdicts) ? verdicts : ["mixed"]);
 }
 
 /** Whether the node has an output for `output` to receive. */

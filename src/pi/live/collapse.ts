@@ -1,4 +1,5 @@
 import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
+import { matchesKey } from "@earendil-works/pi-tui";
 import type { Floor } from "./turn.ts";
 
 /** An entry that neither the person nor the model sees. Its data is the id of the run that began to speak there. */
@@ -29,6 +30,8 @@ export async function collapse(floor: Floor, navigate: ExtensionCommandContext["
 	const hooks = [
 		pi.on("session_before_tree", ({ signal }) => signal.addEventListener("abort", escaped)),
 		pi.on("session_tree", ({ summaryEntry }) => summaryEntry && mirror.fold(summaryEntry)),
+		// Pi itself takes no notice of Escape while an extension has it write a summary.
+		ctx.ui.onTerminalInput((key) => void (matchesKey(key, "escape") && escaped())),
 	];
 	transcript.signal.addEventListener("abort", abort);
 	try {

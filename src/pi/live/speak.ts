@@ -66,6 +66,7 @@ async function prepare(floor: Floor, speaker: Speaker, commands: ExtensionComman
 	else if (prompt.collapse && commands) {
 		speaker.progress("… summarising the earlier laps");
 		await collapse(floor, commands.navigateTree).catch((error: unknown) => keepLaps(messageOf(error)));
+		speaker.progress(`▸ ${floor.attempt.visit} goes on`);
 		// Pi now sends any message that was typed meanwhile, and that goes first.
 		await sleep(IDLE_POLL_MS);
 	}
