@@ -5,6 +5,7 @@ export const {
 	END,
 	events,
 	goTo,
+	graph,
 	literal,
 	outputAt,
 	pause,

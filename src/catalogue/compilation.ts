@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { compileGraph } from "../formats/compile.ts";
+import { compileWith } from "../formats/compile-with.ts";
 import type { Compiled, Diagnostic } from "../formats/diagnostic.ts";
 import { quoted, whyBroken } from "../formats/report.ts";
 import type { AgentDefinition, Lookup, PromptTemplate } from "../formats/surroundings.ts";
@@ -58,7 +59,8 @@ class Compilation {
 		this.usesProject ||= file.level === "project";
 		const agents = new Map<string, Lookup<AgentDefinition>>();
 		this.#callers.push(file);
-		const compiled = compileGraph(file.source, {
+		const compile = file.read ? compileWith.bind(undefined, file.read) : compileGraph;
+		const compiled = compile(file.source, {
 			agent: (name) => remembered(agents, name, () => this.#agent(name, file)),
 			template: (name) => remembered(this.#templates, name, () => this.#template(name)),
 			graph: (name) => this.#graph(name),

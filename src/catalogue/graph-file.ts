@@ -1,3 +1,4 @@
+import type { Reader } from "../formats/compile-with.ts";
 import type { Compiled, Diagnostic, Source } from "../formats/diagnostic.ts";
 import { formatOf, graphName, stemOf } from "../formats/recognise.ts";
 import { faultOf, quoted } from "../formats/report.ts";
@@ -14,6 +15,8 @@ export type GraphFile = {
 	fault?: string;
 	/** Another file of its level that has its name. Between two, neither is chosen. */
 	rival?: string;
+	/** For a graph that was built in code: what gives its plan, in place of its text. */
+	read?: Reader;
 };
 
 export type Entry = {
@@ -27,6 +30,8 @@ export type Entry = {
 	needsTrust: boolean;
 	/** It names a template that was not found. */
 	lacksTemplate: boolean;
+	/** The file is a program, which has not been run. This compiles the graph that it builds. */
+	build?: (read: Reader) => Promise<Entry>;
 };
 
 export function readGraphFile(path: string, level: Level): GraphFile {

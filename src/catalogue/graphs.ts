@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { dirname } from "node:path";
 import { compileAlone } from "../formats/compile-with.ts";
 import { type Diagnostic, isError, type Source } from "../formats/diagnostic.ts";
-import { GRAPH_FILE_ENDING, stemOf } from "../formats/recognise.ts";
+import { GRAPH_FILE_ENDING, PROGRAM_ENDING, stemOf } from "../formats/recognise.ts";
 import { faultOf, quoted } from "../formats/report.ts";
 import { didYouMean } from "../plan/nearest.ts";
 import { Refusal } from "../plan/refusal.ts";
@@ -82,7 +82,8 @@ export async function findGraph(graph: string | Source, lookup: Lookup): Promise
 	const { cwd, scope = "both", templates, paths, trusted = true } = lookup;
 	const site = { cwd, shelves: () => shelvesOf(cwd, scope), templates, trusted, confined: paths === "project" };
 	if (typeof graph !== "string") return entryOf(graphFileOf(graph, "inline"), site);
-	if (/[/\\]/.test(graph) || GRAPH_FILE_ENDING.test(graph)) return entryOf(atPath(graph, lookup), site);
+	if (/[/\\]/.test(graph) || GRAPH_FILE_ENDING.test(graph) || PROGRAM_ENDING.test(graph))
+		return entryOf(atPath(graph, lookup), site);
 
 	const all = site.shelves();
 	site.shelves = () => all;
@@ -105,7 +106,19 @@ export async function findGraph(graph: string | Source, lookup: Lookup): Promise
 /** The readers of other formats, and all that looks up names, are loaded only for a graph that needs them. */
 async function entryOf(file: GraphFile, site: Site): Promise<Entry> {
 	const { name, level, source } = file;
-	const alone = compileAlone(source);
+	if (level !== "inline" && !file.fault && !file.read && PROGRAM_ENDING.test(source.path)) {
+		const build: Entry["build"] = (read) => entryOf({ ...file, read }, site);
+		return {
+			name,
+			level,
+			source,
+			compiled: { diagnostics: [] },
+			needsTrust: level === "project",
+			lacksTemplate: false,
+			build,
+		};
+	}
+	const alone = file.read ? undefined : compileAlone(source);
 	if (!alone) return (await import("./compilation.ts")).compileEntry(file, site);
 	const compiled = withFileFaults(file, alone);
 	return { name, level, source, compiled, needsTrust: level === "project", lacksTemplate: false };

@@ -17,6 +17,7 @@ import { mutates } from "../plan/task.ts";
 import { nodesOf } from "../plan/walk.ts";
 import type { Front } from "./command.ts";
 import { type GraphArgs, scopeOf } from "./graph.ts";
+import type { Loaded } from "./program.ts";
 import { shortPath } from "./text/diagnostics.ts";
 import { listed } from "./text/layout.ts";
 
@@ -38,7 +39,7 @@ export async function piHost(cwd: string, args: Approval, front: Front): Promise
 }
 
 /** Finds a graph, asking once whether the project is trusted if the graph turns out to need that. */
-export async function trustedGraph(args: GraphArgs, front: Front): Promise<Entry> {
+export async function trustedGraph(args: GraphArgs, front: Front): Promise<Loaded> {
 	const { cwd } = front;
 	const find = async (templates: TemplatePath[] | undefined): Promise<Entry> => {
 		const trust = trustIn(cwd, args, front);
@@ -53,8 +54,13 @@ export async function trustedGraph(args: GraphArgs, front: Front): Promise<Entry
 		rememberTrust(cwd);
 		return entry;
 	};
-	const first = await find(front.pi?.templates);
-	const entry = first.lacksTemplate && !front.pi?.templates ? await find(await askPi(args, front)) : first;
+	// A program is run only after `find`, which is where a project's trust is settled.
+	const load = async (templates: TemplatePath[] | undefined): Promise<Loaded> => {
+		const found = await find(templates);
+		return found.build ? (await import("./program.ts")).loadEntry(found) : found;
+	};
+	const first = await load(front.pi?.templates);
+	const entry = first.lacksTemplate && !front.pi?.templates ? await load(await askPi(args, front)) : first;
 	const settings = join(cwd, ".pi", "settings.json");
 	if (entry.lacksTemplate && existsSync(settings) && trustIn(cwd, args, front) !== "trusted") {
 		const message = "The project is not trusted, so any templates that these settings add are left out.";

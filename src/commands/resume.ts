@@ -2,15 +2,17 @@ import type { Answer, Question, RunStarted } from "../engine/events.ts";
 import { refuseIfCompleted } from "../engine/operator.ts";
 import { addressee } from "../engine/questions.ts";
 import type { RunState } from "../engine/state.ts";
+import { PROGRAM_ENDING } from "../formats/recognise.ts";
 import type { Json } from "../plan/json.ts";
 import { Refusal } from "../plan/refusal.ts";
+import { nodesOf } from "../plan/walk.ts";
 import { ownedElsewhere, resumeRun } from "../runtime/control.ts";
-import { equip } from "../runtime/equip.ts";
+import { equip, type Means } from "../runtime/equip.ts";
 import { Owner } from "../runtime/owner.ts";
 import { standingOf } from "../runtime/standing.ts";
 import { attend, hostFor, outcomeReport } from "./attend.ts";
 import type { Front, Report } from "./command.ts";
-import { checkPresence, piHost } from "./consent.ts";
+import { checkPresence, piHost, trustIn } from "./consent.ts";
 import { locate } from "./locate.ts";
 import { parseDuration, parseLimits, readSource } from "./options.ts";
 import { setupText } from "./progress.ts";
@@ -54,6 +56,7 @@ export async function resume(args: ResumeArgs, front: Front): Promise<Report> {
 		hostFor(front),
 		async ({ agents: recorded }) => {
 			const equipment = await equip(launch, {
+				functions: await recordedFunctions(launch, args, front),
 				model: args.model,
 				warn: front.progress,
 				recorded,
@@ -64,6 +67,18 @@ export async function resume(args: ResumeArgs, front: Front): Promise<Report> {
 		},
 	);
 	return outcomeReport(resumed instanceof Owner ? await attend(resumed, front) : resumed, front, args.strict);
+}
+
+/** Only a program gives a plan functions. Inline text can claim any path, so the path alone does not make it one. */
+async function recordedFunctions(launch: RunStarted, args: ResumeArgs, front: Front): Promise<Means["functions"]> {
+	const { sources: [source] = [], plan, cwd } = launch;
+	const hasFunctions = nodesOf(plan).some(({ node }) => node.body.kind === "function");
+	if (!source || !hasFunctions || !PROGRAM_ENDING.test(source.path)) return undefined;
+	if (front.driver === "model" && trustIn(cwd, args, front) !== "trusted") {
+		const problem = `Resuming runs the code of ${source.path}, and the project is not trusted.`;
+		throw new Refusal("PROJECT_GRAPH_UNTRUSTED", `${problem} Ask the user to do it with /graph.`);
+	}
+	return (await (await import("./program.ts")).recordedCode(source, front.cwd)).functions;
 }
 
 function answerOf(args: ResumeArgs, state: RunState): Answer | undefined {

@@ -36,6 +36,8 @@ export async function launch(args: RunArgs, front: Front): Promise<Outcome> {
 	const plan = withinSession(planOf(entry, front), front, { isInline: args.source !== undefined });
 	const input = args.text === undefined ? given : { ...given, [textKeyOf(plan)]: args.text };
 	checkInput(plan, input);
+	if (entry.code)
+		await (await import("../runtime/input-schema.ts")).checkInputSchema(plan.name, entry.code.inputSchema, input);
 	for (const warning of entry.compiled.diagnostics) front.progress(diagnosticLine(warning, cwd));
 	checkOverrides(limitsOf(plan), limits);
 	checkPresence(plan, args, front);
@@ -43,7 +45,7 @@ export async function launch(args: RunArgs, front: Front): Promise<Outcome> {
 	const script = scriptFile && (await (await import("./script.ts")).readScript(scriptFile, plan));
 	const { executors, agents } = await equip(
 		{ plan, script, cwd },
-		{ model: args.model, warn: front.progress, host: () => piHost(cwd, args, front) },
+		{ functions: entry.code?.functions, model: args.model, warn: front.progress, host: () => piHost(cwd, args, front) },
 	);
 	if (script || agents) front.progress(setupText(agents));
 	await confirmPolicy(entry, plan, args, front);

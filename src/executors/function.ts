@@ -19,7 +19,8 @@ export async function callFunction(
 ): Promise<AttemptResult> {
 	let returned: unknown;
 	try {
-		returned = code(copy(input) as never, attempt);
+		// The builder's functions copy only what they read, of an input that holds all that they could.
+		returned = code(("copiesInput" in code ? input : copy(input)) as never, attempt);
 		if (typeof (returned as PromiseLike<unknown>)?.then === "function")
 			returned = await withGrace(returned, attempt.signal);
 	} catch (error) {

@@ -8,6 +8,9 @@ export type Format = "json" | "markdown" | "circuitry" | "flow" | "prose";
 /** The endings of the files that hold graphs. It is the content that decides a file's format. */
 export const GRAPH_FILE_ENDING = /\.(?:json|md|ya?ml)$/i;
 
+/** A file that builds its graph when it is run. No name finds one, so none is ever run unasked. */
+export const PROGRAM_ENDING = /\.m?[jt]s$/i;
+
 /**
  * Looks for the key that marks each format without parsing, so that a file with a slip in it still goes to the reader
  * that can say what is wrong. The file's name counts only where the content says nothing.

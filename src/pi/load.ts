@@ -2,6 +2,7 @@ import * as agentCore from "@earendil-works/pi-agent-core";
 import * as ai from "@earendil-works/pi-ai";
 import * as codingAgent from "@earendil-works/pi-coding-agent";
 import * as tui from "@earendil-works/pi-tui";
+import * as typebox from "typebox";
 import { load } from "../../bin/load.js";
 
 /**
@@ -14,6 +15,7 @@ export function loadFrontEnd(): Promise<typeof import("./front-end.ts")> {
 		"@earendil-works/pi-ai": ai,
 		"@earendil-works/pi-coding-agent": codingAgent,
 		"@earendil-works/pi-tui": tui,
+		typebox,
 	};
 	return load("../src/pi/front-end.ts", virtualModules);
 }
