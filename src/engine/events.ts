@@ -141,7 +141,13 @@ export type Settings = {
 };
 
 /** What an agent node was resolved to before anything was spent. `model` is `provider/id`. */
-export type AgentSetup = { model: string; thinking: Thinking; tools: string[] };
+export type AgentSetup = {
+	model: string;
+	thinking: Thinking;
+	tools: string[];
+	/** By name, the delegates that have a model of their own. The others have their caller's. */
+	delegates?: Record<string, { model: string; thinking: Thinking }>;
+};
 
 /** An answer as it was given. */
 export type Answer = {

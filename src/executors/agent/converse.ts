@@ -8,6 +8,7 @@ import { directoryFault } from "../directory.ts";
 import { resultOf, retryable } from "../response/reply.ts";
 import { brief } from "./briefing.ts";
 import { collapse } from "./collapse.ts";
+import { delegation, mayDelegate } from "./delegation.ts";
 import { messagesIn, repliesIn } from "./entries.ts";
 import { installGates } from "./gates.ts";
 import { closeCalls, openCalls } from "./open-calls.ts";
@@ -57,12 +58,13 @@ async function inSession(conversation: Conversation, workspace: Workspace): Prom
 	const own = [
 		...(task.response.as === "schema" ? [await submitTool(task.response)] : []),
 		...(task.session && offersTransition(targets) ? [transitionAmong(targets)] : []),
+		...(mayDelegate(task) ? [delegation(attempt, transcript, (each) => converse(each, workspace))] : []),
 	];
 	const ownNames = own.map(({ name }) => name);
 	const session = await openSession(workspace, task, {
 		model: await workspace.models.get(model),
 		thinking,
-		tools: [...tools, ...ownNames],
+		tools: [...new Set([...tools, ...ownNames])],
 		system: attempt.prompt.system,
 		manager: transcript.manager,
 		own,

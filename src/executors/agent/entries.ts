@@ -5,7 +5,10 @@ import type { Json } from "../../plan/json.ts";
 import type { ProcessGroup } from "../process-group.ts";
 
 /** The body of a recorded message. Old logs hold these, so a field keeps its meaning for ever. */
-export type Entry = PiEntry | Note | { type: "scripted"; text: string };
+export type Entry = PiEntry | Note | Delegated | { type: "scripted"; text: string };
+
+/** An entry of a delegate's conversation. `key` tells the assignment from the others of its caller's attempt. */
+export type Delegated = { type: "delegated"; key: string; agent: string; entry: Entry };
 
 /** An entry of Pi's session. Its id is kept, because a compaction or an edit of the context points at one. */
 export type PiEntry =
@@ -63,6 +66,15 @@ export function messagesIn(entries: Entry[]): AgentMessage[] {
 	return entries.flatMap((entry) => (entry.type === "message" ? [entry.message] : []));
 }
 
+/** The conversations of the delegates, by key. */
+export function delegatedIn(entries: Entry[]): Map<string, Entry[]> {
+	const groups = Map.groupBy(
+		entries.filter((entry) => entry.type === "delegated"),
+		({ key }) => key,
+	);
+	return new Map([...groups].map(([key, group]) => [key, group.map(({ entry }) => entry)]));
+}
+
 type Content = Extract<AgentMessage, { content: unknown }>["content"];
 
 export function textOf(content: Content): string {
@@ -91,6 +103,10 @@ export function describeEntry(body: Json): Description {
 	switch (entry.type) {
 		case "scripted":
 			return { text: entry.text };
+		case "delegated": {
+			const inner = describeEntry(entry.entry as unknown as Json);
+			return { ...inner, text: `[${entry.agent}] ${inner.text}`.trimEnd() };
+		}
 		case "message":
 		case "summary":
 			return describeMessage(entry.message);

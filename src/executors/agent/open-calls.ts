@@ -1,6 +1,7 @@
 import { type AgentToolResult, runToolCall } from "@earendil-works/pi-agent-core";
 import type { AssistantMessage, ToolCall } from "@earendil-works/pi-ai";
 import type { AgentSession } from "@earendil-works/pi-coding-agent";
+import { SUBAGENT_TOOL } from "../../plan/task.ts";
 import { callsOf, isLost, messagesIn } from "./entries.ts";
 import type { Transcript } from "./transcript.ts";
 
@@ -22,9 +23,12 @@ export function openCalls({ history, entries }: Transcript): OpenCall[] {
 	const started = new Set(all.slice(at).map((entry) => entry.type === "call_started" && entry.call));
 	// An earlier attempt's wishes were cancelled with it, and a reply that was cut off may have cut arguments.
 	const unwanted = at < history.length || reply.stopReason === "length" ? NOT_RUN : undefined;
+	// A call that is made again takes its delegates up where they were. One that is not has to own up to their work.
+	const hasDelegated = unwanted !== undefined && all.slice(at).some(({ type }) => type === "delegated");
+	const isInDoubt = ({ id, name }: ToolCall): boolean => started.has(id) || (hasDelegated && name === SUBAGENT_TOOL);
 	return callsOf(reply)
 		.filter(({ id }) => !answered.has(id))
-		.map((call) => ({ reply, call, report: started.has(call.id) ? IN_DOUBT : unwanted }));
+		.map((call) => ({ reply, call, report: isInDoubt(call) ? IN_DOUBT : unwanted }));
 }
 
 /** Gives each open call its result, through the same checks and extension hooks as any other call. */

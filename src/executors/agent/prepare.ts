@@ -3,11 +3,19 @@ import type { AgentSetup } from "../../engine/events.ts";
 import { didYouMean } from "../../plan/nearest.ts";
 import type { Plan } from "../../plan/plan.ts";
 import { messageOf, Refusal } from "../../plan/refusal.ts";
-import { type AgentTask, GIT_DIFF_TOOL, GRAPH_TOOLS, type Loads, TRANSITION_TOOL } from "../../plan/task.ts";
+import {
+	type AgentTask,
+	GIT_DIFF_TOOL,
+	GRAPH_TOOLS,
+	type Loads,
+	SUBAGENT_TOOL,
+	TRANSITION_TOOL,
+} from "../../plan/task.ts";
 import { agentsOf } from "../../plan/walk.ts";
 import { directoryFault } from "../directory.ts";
 import { repositoryOf } from "../git/worktree.ts";
 import { checkFor } from "../response/schema.ts";
+import { delegateTask, mayDelegate } from "./delegation.ts";
 import type { PiHost } from "./host.ts";
 import { type Found, nameOf } from "./models.ts";
 import { closeSession, openSession } from "./session.ts";
@@ -77,6 +85,25 @@ class Resolver {
 	}
 
 	async resolve(task: AgentTask, recorded: AgentSetup | undefined): Promise<Resolved> {
+		const resolved = await this.#resolveOne(task, recorded);
+		const { setup, faults } = resolved;
+		if (!setup || !mayDelegate(task)) return resolved;
+		const earlier = new Map(Object.entries(recorded?.delegates ?? {}));
+		for (const [name, delegate] of Object.entries(task.delegates?.agents ?? {})) {
+			// A model that a launch has put in place of every other stays in place on a resume.
+			const hasOwn = this.#launched === undefined && (recorded ? earlier.has(name) : delegate.model !== undefined);
+			const known = hasOwn && !recorded ? undefined : { ...setup, ...(hasOwn && earlier.get(name)) };
+			const own = await this.#resolveOne(delegateTask(task, delegate), known);
+			faults.push(
+				...own.faults.filter((text) => !faults.includes(text)).map((text) => `its delegate ${name}: ${text}`),
+			);
+			if (!hasOwn || !own.setup) continue;
+			setup.delegates = { ...setup.delegates, [name]: { model: own.setup.model, thinking: own.setup.thinking } };
+		}
+		return resolved;
+	}
+
+	async #resolveOne(task: AgentTask, recorded: AgentSetup | undefined): Promise<Resolved> {
 		const { host, settings } = this.#workspace;
 		const found = await this.#modelOf(task, recorded);
 		const defaults = await this.#defaultsFor(task);
@@ -149,7 +176,8 @@ function equipmentOf(
 	// An MCP server announces its tools only after the session has begun.
 	const loadable = (tool: string): boolean => all.includes(tool) || (task.loads.extensions && tool.startsWith("mcp__"));
 	const live = (task.session && host.live && host.tools) || [];
-	const exists = (tool: string): boolean => loadable(tool) || live.includes(tool);
+	const exists = (tool: string): boolean =>
+		loadable(tool) || live.includes(tool) || (tool === SUBAGENT_TOOL && mayDelegate(task));
 	// The host's tools are an offer: a node takes those that it can have.
 	const wanted = task.tools ?? recorded?.tools ?? host.tools?.filter(loadable) ?? active;
 	const tools = [...new Set(wanted)].filter((tool) => !GRAPH_TOOLS.includes(tool) && tool !== TRANSITION_TOOL);

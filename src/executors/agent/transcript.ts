@@ -3,7 +3,7 @@ import type { AssistantMessage, Usage } from "@earendil-works/pi-ai";
 import { type SessionEntry, SessionManager } from "@earendil-works/pi-coding-agent";
 import type { Message, Turn } from "../../engine/events.ts";
 import type { AgentAttempt } from "../attempt.ts";
-import { type Entry, isLost, type Note, type PiEntry, packSystem, unpackSystem } from "./entries.ts";
+import { type Delegated, type Entry, isLost, type Note, type PiEntry, packSystem, unpackSystem } from "./entries.ts";
 
 /** The empty message that sets a rebuilt session going. It is taken out again as soon as the session holds it. */
 export const RESUME = "graphlog-resume";
@@ -57,6 +57,12 @@ export class Transcript {
 		this.catchUp();
 		if (note.type !== "summary") this.#record({ role: "note", name: note.type }, note);
 		else this.#record({ role: "note", name: "compaction", turn: turnOf(note.message) }, note);
+	}
+
+	/** Records an entry of a delegate's conversation. Like `stored`, it never rejects. */
+	relay(heading: Heading, entry: Delegated): Promise<void> {
+		this.#record(heading, entry);
+		return this.stored();
 	}
 
 	/** Never rejects: when a write fails, `signal` is aborted. */
