@@ -1,6 +1,6 @@
-import { createInterface, type Interface } from "node:readline";
+import { createInterface, type Interface, type Key } from "node:readline";
 import type { Front, Question } from "../commands/command.ts";
-import { questionText, type Reading, readAnswer } from "../commands/dialog.ts";
+import { printable, questionText, type Reading, readAnswer } from "../commands/dialog.ts";
 
 /** Lines that follow one another this closely were pasted, and are one reply. */
 const PASTE_MS = 30;
@@ -21,8 +21,11 @@ export class Terminal implements Required<Pick<Front, "confirm" | "ask" | "progr
 
 	async ask(question: Question, signal: AbortSignal): Promise<Reading | undefined> {
 		const comments = question.form === "input" ? "" : 'Add ": a comment" for the next agent. ';
-		this.progress(`\n${questionText(question)}\n${comments}Ctrl-D leaves the question open.`);
-		for (let reply = await this.#reply("> ", signal); reply !== undefined; reply = await this.#reply("> ", signal)) {
+		const { exit } = question;
+		const escapes = exit === undefined ? "" : `Escape chooses "${exit}". `;
+		this.progress(printable(`\n${questionText(question)}\n${comments}${escapes}Ctrl-D leaves the question open.`));
+		const next = (): Promise<string | undefined> => this.#reply("> ", signal, exit);
+		for (let reply = await next(); reply !== undefined; reply = await next()) {
 			if (reply.trim() === "") continue;
 			const reading = readAnswer(question, reply);
 			if (reading) return reading;
@@ -32,8 +35,8 @@ export class Terminal implements Required<Pick<Front, "confirm" | "ask" | "progr
 		return undefined;
 	}
 
-	/** `undefined` when the person ends the input, or the signal takes the prompt down. */
-	#reply(prompt: string, signal?: AbortSignal): Promise<string | undefined> {
+	/** `undefined` when the person ends the input, or the signal takes the prompt down. Escape gives `exit`. */
+	#reply(prompt: string, signal?: AbortSignal, exit?: string): Promise<string | undefined> {
 		const editor = createInterface({ input: process.stdin, output: process.stderr, prompt, signal });
 		const lines: string[] = [];
 		let pause: NodeJS.Timeout | undefined;
@@ -47,10 +50,18 @@ export class Terminal implements Required<Pick<Front, "confirm" | "ask" | "progr
 			// A paste that does not end in a line break still has its last line in the editor, and awaits Enter.
 			pause = setTimeout(() => editor.line === "" && editor.close(), PASTE_MS);
 		});
+		const onKey = (_text: string, { name }: Key): void => {
+			if (name !== "escape" || exit === undefined) return;
+			lines.splice(0, lines.length, exit);
+			process.stderr.write(`\r\x1b[K${prompt}${printable(exit)}\n`);
+			editor.close();
+		};
+		process.stdin.on("keypress", onKey);
 		editor.prompt();
 		return new Promise((resolve) =>
 			editor.once("close", () => {
 				clearTimeout(pause);
+				process.stdin.off("keypress", onKey);
 				this.#editor = undefined;
 				resolve(lines.length > 0 && !signal?.aborted ? lines.join("\n") : undefined);
 			}),

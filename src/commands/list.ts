@@ -1,7 +1,11 @@
 import { type Entry, type Listing, listGraphs } from "../catalogue/graphs.ts";
+import { type Format, formatOf } from "../formats/recognise.ts";
+import { type Bound, boundOf } from "../plan/bounds.ts";
+import { plural } from "../plan/text.ts";
 import type { Front, Report } from "./command.ts";
 import { askPi, trustIn } from "./consent.ts";
 import { type CatalogueArgs, scopeOf } from "./graph.ts";
+import { boundData, worstCaseText } from "./text/bound.ts";
 import { diagnosticLine, errorsIn } from "./text/diagnostics.ts";
 import { columns, oneLine } from "./text/layout.ts";
 
@@ -13,27 +17,38 @@ export async function catalogue(args: CatalogueArgs, front: Front): Promise<List
 	return isSettled ? listing : listGraphs({ ...place, templates: await askPi(args, front) });
 }
 
-export async function list(args: CatalogueArgs, front: Front): Promise<Report> {
+/** A description gets a line of its own when fewer columns than this are left for it. */
+const LEAST_ROOM = 40;
+
+type Row = Entry & { bound: Bound | undefined };
+
+/** `format` is for Pi's aliases, which list and count the graphs of one format. */
+export async function list(args: CatalogueArgs & { format?: Format }, front: Front): Promise<Report> {
+	const { format } = args;
 	const { graphs, diagnostics } = await catalogue(args, front);
 	for (const diagnostic of diagnostics) front.progress(diagnosticLine(diagnostic, front.cwd));
-	const text = (): string => {
-		const heads = columns(graphs.map(({ name, level }) => [oneLine(name), level, "·"]));
-		const lines = graphs.flatMap(({ compiled }, index) => {
-			const head = (heads[index] as string).slice(0, -1);
-			const about = compiled.plan
-				? oneLine(compiled.description ?? "", Math.max(40, front.columns - head.length))
-				: "broken";
-			return [
-				(head + about).trimEnd(),
-				...errorsIn(compiled.diagnostics).map((each) => `  ${diagnosticLine(each, front.cwd)}`),
-			];
-		});
-		return lines.join("\n") || "There are no graphs.";
-	};
-	return { data: graphs.map(dataOf), text };
+	const rows = graphs
+		.filter(({ source }) => format === undefined || formatOf(source) === format)
+		.map((entry): Row => ({ ...entry, bound: entry.compiled.plan && boundOf(entry.compiled.plan) }));
+	const text = (): string =>
+		[...(format ? [plural(rows.length, format)] : []), ...linesOf(rows, front)].join("\n") || "There are no graphs.";
+	return { data: rows.map(dataOf), text };
 }
 
-function dataOf({ name, level, source, hides, compiled: { plan, description, diagnostics } }: Entry): object {
+function linesOf(rows: Row[], { columns: width, cwd }: Front): string[] {
+	const cells = rows.map(({ name, level, bound }) => [oneLine(name), level, bound ? worstCaseText(bound) : "broken"]);
+	const heads = columns(cells);
+	const margin = heads.reduce((widest, head) => Math.max(widest, head.length), 0) + 2;
+	return rows.flatMap(({ compiled: { plan, description = "", diagnostics } }, index) => {
+		const head = heads[index] as string;
+		if (!plan) return [head, ...errorsIn(diagnostics).map((each) => `  ${diagnosticLine(each, cwd)}`)];
+		if (description.trim() === "") return head;
+		if (width - margin >= LEAST_ROOM) return head.padEnd(margin) + oneLine(description, width - margin);
+		return [head, `  ${oneLine(description, Math.max(LEAST_ROOM, width - 2))}`];
+	});
+}
+
+function dataOf({ name, level, source, hides, compiled: { plan, description, diagnostics }, bound }: Row): object {
 	return {
 		name,
 		source: level,
@@ -41,6 +56,7 @@ function dataOf({ name, level, source, hides, compiled: { plan, description, dia
 		description,
 		hides: hides?.path,
 		ok: plan !== undefined,
+		...boundData(bound),
 		diagnostics,
 	};
 }

@@ -13,12 +13,13 @@ import { standingOf } from "../runtime/standing.ts";
 import { attend, hostFor, outcomeReport } from "./attend.ts";
 import type { Front, Report } from "./command.ts";
 import { checkPresence, piHost, trustIn } from "./consent.ts";
-import { locate } from "./locate.ts";
+import { locate, newestResumable } from "./locate.ts";
 import { parseDuration, parseLimits, readSource } from "./options.ts";
 import { setupText } from "./progress.ts";
 import { survey } from "./survey.ts";
 import { shortPath } from "./text/diagnostics.ts";
 import { clock } from "./text/units.ts";
+import { checkUnattended, frontFor } from "./unattended.ts";
 
 type ResumeArgs = {
 	run: string;
@@ -30,21 +31,24 @@ type ResumeArgs = {
 	timeout?: string;
 	limit?: string[];
 	strict?: boolean;
+	unattended?: boolean;
 	yes?: boolean;
-	/** These three are for Pi's aliases: an answer that is already data, "the oldest question", and `--force`. */
+	/** For Pi's aliases: an answer that is already data, "the oldest question", `--force`, and "the newest that can go on". */
 	value?: Json;
 	oldest?: boolean;
 	force?: boolean;
+	resumable?: boolean;
 };
 
 export async function resume(args: ResumeArgs, front: Front): Promise<Report> {
 	const [limits, timeoutMs] = [parseLimits(args.limit), parseDuration(args.timeout)];
-	const place = await locate(args.run, front);
+	const place = await locate(args.resumable ? await newestResumable(front) : args.run, front);
 	const { state, outcome } = await survey(place, {});
 	const { launch } = state;
 	const answer = answerOf(args, state);
 	const { owner } = await standingOf(place);
-	if (owner && args.model) throw ownedElsewhere(place, { owner });
+	if (owner && (args.model || args.unattended)) throw ownedElsewhere(place, { owner });
+	if (args.unattended) checkUnattended(launch);
 	// A person approved the run when it began. That does not extend to a model that takes it up.
 	if (front.driver === "model") checkPresence(launch.plan, args, front);
 	noteChanges(launch, args, front);
@@ -52,8 +56,8 @@ export async function resume(args: ResumeArgs, front: Front): Promise<Report> {
 	if (outcome.resumeAt) front.progress(`Its next retry is due at ${clock(outcome.resumeAt)}.`);
 	const resumed = await resumeRun(
 		place,
-		{ answer, limits, timeoutMs },
-		hostFor(front),
+		{ answer, limits, timeoutMs, unattended: args.unattended || undefined },
+		hostFor(frontFor(args, front)),
 		async ({ agents: recorded }) => {
 			const equipment = await equip(launch, {
 				functions: await recordedFunctions(launch, args, front),

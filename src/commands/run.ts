@@ -12,6 +12,7 @@ import { parseDuration, parseLimits, readInput, readSource } from "./options.ts"
 import { setupText } from "./progress.ts";
 import { withinSession } from "./session-tools.ts";
 import { diagnosticLine } from "./text/diagnostics.ts";
+import { checkUnattended, frontFor } from "./unattended.ts";
 
 export type RunArgs = GraphArgs & {
 	text?: string;
@@ -21,10 +22,11 @@ export type RunArgs = GraphArgs & {
 	limit?: string[];
 	script?: string;
 	strict?: boolean;
+	unattended?: boolean;
 };
 
 export async function run(args: RunArgs, front: Front): Promise<Report> {
-	return outcomeReport(await launch(args, front), front, args.strict);
+	return outcomeReport(await launch(args, frontFor(args, front)), front, args.strict);
 }
 
 /** Everything that can refuse a run comes before its first event, and what needs no person comes before what does. */
@@ -43,6 +45,7 @@ export async function launch(args: RunArgs, front: Front): Promise<Outcome> {
 	checkPresence(plan, args, front);
 	const scriptFile = args.script === undefined ? undefined : readSource(args.script, front);
 	const script = scriptFile && (await (await import("./script.ts")).readScript(scriptFile, plan));
+	if (args.unattended) checkUnattended({ plan, script });
 	const { executors, agents } = await equip(
 		{ plan, script, cwd },
 		{ functions: entry.code?.functions, model: args.model, warn: front.progress, host: () => piHost(cwd, args, front) },
@@ -60,6 +63,7 @@ export async function launch(args: RunArgs, front: Front): Promise<Outcome> {
 		limits,
 		agents,
 		timeoutMs,
+		unattended: args.unattended || undefined,
 	};
 	return attend(await startRun(graphlogHome(), launched, { ...hostFor(front), executors }), front);
 }

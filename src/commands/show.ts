@@ -1,46 +1,68 @@
 import { render } from "lovely-mermaid";
-import { refsIn } from "../plan/expr.ts";
+import { boundOf } from "../plan/bounds.ts";
+import { type Ref, refsIn } from "../plan/expr.ts";
 import { pathText } from "../plan/json.ts";
 import type { GraphBlock, Node, Plan } from "../plan/plan.ts";
-import { mutates } from "../plan/task.ts";
-import { plural } from "../plan/text.ts";
-import { limitsOf, refsOf } from "../plan/walk.ts";
+import { limitsOf, nodesIn, refsOf } from "../plan/walk.ts";
 import type { Front, Report } from "./command.ts";
 import { trustedGraph } from "./consent.ts";
 import { type GraphArgs, planOf } from "./graph.ts";
+import { boundData, worstCaseText } from "./text/bound.ts";
 import { shortPath } from "./text/diagnostics.ts";
-import { conditionText, mermaidOf, waysText } from "./text/drawing.ts";
-import { columns, facts, indent, listed } from "./text/layout.ts";
-import { duration } from "./text/units.ts";
+import { mermaidOf, waysText } from "./text/drawing.ts";
+import { columns, indent } from "./text/layout.ts";
+import { nestedMermaidOf } from "./text/nested-drawing.ts";
+import { factsOf, kindOf } from "./text/node-facts.ts";
+import { outlineOf } from "./text/outline.ts";
 
 /** Past this many nodes a drawing is slow to lay out, and no help. */
 const MOST_DRAWN = 60;
 
-export async function show(args: GraphArgs & { mermaid?: boolean }, front: Front): Promise<Report> {
+/** `undrawn` is for Pi's `/flows`. */
+type ShowArgs = GraphArgs & { mermaid?: boolean; undrawn?: boolean };
+
+export async function show(args: ShowArgs, front: Front): Promise<Report> {
 	const entry = await trustedGraph(args, front);
 	const plan = planOf(entry, front);
-	const graph = plan.root.body as GraphBlock;
-	const [inputs, mermaid] = [inputsOf(graph), mermaidOf(graph)];
+	const { root } = plan;
+	const [inputs, mermaid, bound] = [inputsOf(root), sourceOf(root), boundOf(plan)];
 	const text = (): string =>
 		[
 			[`${plan.name} (${shortPath(entry.source.path, front.cwd)})`, plan.description].filter(Boolean).join("\n"),
-			`Input: ${inputs.join(", ") || "none is read"}\nLimits: ${limitsText(plan)}`,
-			`Nodes\n${indent(columns(graph.nodes.map(nodeRow)).join("\n"))}`,
-			`Ways\n${indent(columns(waysText(graph)).join("\n"))}`,
-			drawingOf(graph, front.columns) ?? "It is too large to draw here. --mermaid gives its source.",
+			`Input: ${inputs.join(", ") || "none is read"}\nLimits: ${limitsText(plan)}\nWorst case: ${worstCaseText(bound)}`,
+			root.body.kind === "graph" ? graphText(root.body) : outlineOf(plan),
+			...(args.undrawn ? [] : [drawingOf(root, front.columns)]),
 		].join("\n\n");
 	return {
-		data: { name: plan.name, file: entry.source.path, inputs, plan, mermaid },
+		data: { name: plan.name, file: entry.source.path, inputs, ...boundData(bound), plan, mermaid },
 		text: args.mermaid ? () => mermaid : text,
 	};
 }
 
-function inputsOf(graph: GraphBlock): string[] {
-	const conditions = graph.routes.flatMap((route) => route.cases.flatMap(({ when }) => refsIn(when)));
-	const refs = [...graph.nodes.flatMap(refsOf), ...conditions].filter(
-		({ of, path }) => of === "state" && path[0] === "input",
-	);
-	return [...new Set(refs.map(({ path }) => pathText(path)))];
+function graphText(graph: GraphBlock): string {
+	const nodes = columns(graph.nodes.map((node) => [node.id, kindOf(node), factsOf(node)]));
+	return `Nodes\n${indent(nodes.join("\n"))}\n\nWays\n${indent(columns(waysText(graph)).join("\n"))}`;
+}
+
+/** The nodes inside, as deep as the same input is in sight. */
+function ownNodes(node: Node): Node[] {
+	return nodesIn(node).flatMap((child) => {
+		const { body } = child;
+		return body.kind === "graph" || (body.kind === "sequence" && body.closed) ? child : [child, ...ownNodes(child)];
+	});
+}
+
+function inputsOf(root: Node): string[] {
+	const { body } = root;
+	const conditions = body.kind === "graph" ? body.routes.flatMap(({ cases }) => cases.map(({ when }) => when)) : [];
+	const refs = [...ownNodes(root).flatMap(refsOf), ...conditions.flatMap(refsIn)];
+	return [...new Set(refs.flatMap(inputName))];
+}
+
+/** The record of the input holds it as its `output`. */
+function inputName({ of, path }: Ref): string[] {
+	if (path[0] !== "input" || (of !== "state" && of !== "record")) return [];
+	return [pathText(of === "record" ? path.toSpliced(1, 1) : path)];
 }
 
 function limitsText(plan: Plan): string {
@@ -48,38 +70,13 @@ function limitsText(plan: Plan): string {
 	return set.map(({ name, max }) => `${name}=${max}`).join(", ") || "none";
 }
 
-function nodeRow(node: Node): string[] {
-	const { id, writes = [], onError } = node;
-	const fan = node.body.kind === "fan" ? node.body : undefined;
-	const { body, retry, timeoutMs } = fan?.body ?? node;
-	const written = [...new Set(writes.map(({ path }) => pathText(path)))];
-	return [
-		id,
-		kindOf(body),
-		facts(
-			fan && `for each of ${conditionText(fan.items)}, up to ${fan.max}`,
-			body.kind === "agent" &&
-				facts(
-					body.model,
-					mutates(body) && "may change files",
-					body.thread && `thread ${body.thread}`,
-					body.worktree && "in a worktree",
-				),
-			written.length > 0 && `writes ${listed(written, 3)}`,
-			retry && retry.attempts > 1 && plural(retry.attempts, "attempt"),
-			timeoutMs !== undefined && `within ${duration(timeoutMs)}`,
-			onError && !onError.to && "goes on after an error",
-		),
-	];
+function sourceOf(root: Node, options?: { brief: boolean }): string {
+	return root.body.kind === "graph" ? mermaidOf(root.body, options) : nestedMermaidOf(root, options);
 }
 
-function kindOf(body: Node["body"]): string {
-	if (body.kind === "question") return `question (${body.form})`;
-	if (body.kind === "agent" && body.session) return "template";
-	return body.kind === "graph" ? "call" : body.kind;
-}
-
-function drawingOf(graph: GraphBlock, width: number): string | undefined {
-	const art = graph.nodes.length <= MOST_DRAWN ? render(mermaidOf(graph, { brief: true })) : null;
-	return art && art.width <= width && art.warnings.length === 0 ? art.plain.join("\n") : undefined;
+function drawingOf(root: Node, width: number): string {
+	const drawn = ownNodes(root).filter(({ id, hidden }) => id !== "" && !hidden);
+	const art = drawn.length <= MOST_DRAWN ? render(sourceOf(root, { brief: true })) : null;
+	const fits = art && art.width <= width && art.warnings.length === 0;
+	return fits ? art.plain.join("\n") : "It is too large to draw here. --mermaid gives its source.";
 }

@@ -9,6 +9,7 @@ const trust: Flag = { describe: "treat the project as trusted" };
 const model: Flag = { value: "MODEL", describe: "the model for every agent, as in Pi's --model" };
 const limit: Flag = { value: "NAME=VALUE", repeated: true, describe: "set a run-wide limit, such as maxCostUsd=2" };
 const timeout: Flag = { value: "DURATION", describe: "the time for each agent attempt, such as 90s or 20m" };
+const unattended: Flag = { describe: "ask nobody: each question takes its default" };
 const strict: Flag = { describe: "exit with 1 when an error policy absorbed a failure" };
 
 export const JSON_FLAG: Flag = { describe: "print the result as JSON" };
@@ -70,6 +71,7 @@ export const COMMANDS: readonly Command[] = [
 			script: { value: "FILE", describe: "answer agent nodes from a JSON or YAML file, with no model" },
 			scope,
 			strict,
+			unattended,
 			yes,
 		},
 		load: async () => (await import("./run.ts")).run,
@@ -85,6 +87,7 @@ export const COMMANDS: readonly Command[] = [
 			timeout,
 			limit,
 			strict,
+			unattended,
 			yes,
 		},
 		load: async () => (await import("./resume.ts")).resume,

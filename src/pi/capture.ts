@@ -65,10 +65,10 @@ export class Capture {
 	}
 }
 
-function hint({ runId, question: { id, form, options = [] } }: Awaited): string[] {
+function hint({ runId, question: { id, form, options = [], open } }: Awaited): string[] {
 	const fits = { input: "Your next message", confirm: "A message of yes or no", select: "A message naming an option" };
 	const lines = [`Run ${runId} awaits ${id}${form === "select" ? `: ${options.join(" | ")}` : ""}`];
-	return [...lines, `  ${fits[form]} answers it · /pig skip to chat instead`].map((line) =>
+	return [...lines, `  ${fits[open ? "input" : form]} answers it · /pig skip to chat instead`].map((line) =>
 		printable(line).replaceAll("\n", " "),
 	);
 }

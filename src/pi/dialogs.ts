@@ -1,14 +1,22 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ExtensionUIContext } from "@earendil-works/pi-coding-agent";
 import type { Question } from "../commands/command.ts";
-import { printable, type Reading, readAnswer } from "../commands/dialog.ts";
+import { dueText, printable, type Reading, readAnswer } from "../commands/dialog.ts";
 import { show } from "./output.ts";
 import type { Seat, Session } from "./seat.ts";
 import { wrap } from "./views.ts";
 
 type Dialog<T> = (ui: ExtensionUIContext, signal: AbortSignal) => Promise<T>;
 
-const [YES, NO, NO_WITH_COMMENT] = ["Yes", "No", "No, with a comment"];
+/** A line of a dialog. It is an answer, or opens a text box headed by `asks`. */
+type Choice = { label: string; value: Reading["value"] } | { label: string; asks: string };
+
+const CONFIRMING: Choice[] = [
+	{ label: "Yes", value: true },
+	{ label: "No", value: false },
+	{ label: "No, with a comment", asks: "No. Your comment for the next agent:" },
+];
+const OWN_WORDS: Choice = { label: "Type an answer…", asks: "Your answer:" };
 const TYPING_POLL_MS = 100;
 /** What a dialog's borders and hints, the widget and Pi's footer take. */
 const FRAME_ROWS = 16;
@@ -18,31 +26,54 @@ export async function confirm(seat: Seat, question: string, signal: AbortSignal)
 	return (await open(seat, signal, (ui, signal) => ui.confirm(title, rest.join("\n"), { signal }))) === true;
 }
 
-/** `undefined`, which leaves the question open, when the dialog is dismissed. */
+/** A dialog that is dismissed takes the question's exit. Without one it gives `undefined`, which leaves the question open. */
 export function ask(seat: Seat, question: Question, signal: AbortSignal): Promise<Reading | undefined> {
-	const { id, form, prompt, options = [] } = question;
-	const labels = form === "confirm" ? [YES, NO, NO_WITH_COMMENT] : optionLines(question).map(printable);
+	const { id, form, prompt, exit } = question;
+	const choices = choicesOf(question);
+	const labels = choices.map(({ label }) => label);
 	return open(seat, signal, async (ui, signal) => {
-		const title = titleFor(seat, `${printable(id)} asks:`, prompt.trim(), labels.length);
-		if (form === "input") {
-			for (let hint = ""; ; hint = "\n\nThe answer cannot be blank.") {
-				const typed = await ui.input(title + hint, undefined, { signal });
-				if (typed === undefined) return undefined;
-				const reading = typed.trim() === "" ? undefined : readAnswer(question, typed);
-				if (reading) return reading;
+		const asked = titleFor(seat, `${printable(id)} asks:`, prompt.trim(), labels.length);
+		const notes = [dueText(question), exit !== undefined && `Escape chooses "${printable(exit)}".`].filter(Boolean);
+		const title = notes.length > 0 ? `${asked}\n\n${notes.join(" ")}` : asked;
+		if (form === "input") return typedAnswer(question, (hint) => ui.input(title + hint, undefined, { signal }));
+		for (;;) {
+			const chosen = await ui.select(title, labels, { signal });
+			if (chosen === undefined) return exit === undefined || signal.aborted ? undefined : { value: null };
+			const choice = choices[labels.indexOf(chosen)];
+			if (!choice) return undefined;
+			if ("value" in choice) return { value: choice.value };
+			const words = (hint: string): Promise<string | undefined> =>
+				ui.input(`${asked}\n\n${choice.asks}${hint}`, undefined, { signal });
+			if (form === "confirm") {
+				const comment = await words("");
+				return comment === undefined ? undefined : { value: false, comment: comment.trim() || undefined };
 			}
+			// Escape in the text box goes back to the options.
+			const reading = await typedAnswer(question, words);
+			if (reading || signal.aborted) return reading;
 		}
-		const chosen = await ui.select(title, labels, { signal });
-		if (chosen === undefined || !labels.includes(chosen)) return undefined;
-		if (form !== "confirm") return { value: options[labels.indexOf(chosen)] as string };
-		if (chosen !== NO_WITH_COMMENT) return { value: chosen === YES };
-		const comment = await ui.input(`${title}\n\nNo. Your comment for the next agent:`, undefined, { signal });
-		return comment === undefined ? undefined : { value: false, comment: comment.trim() || undefined };
 	});
 }
 
-function optionLines({ options = [], labels = [] }: Question): string[] {
-	return options.map((option, at) => (labels[at] && labels[at] !== option ? `${option}: ${labels[at]}` : option));
+async function typedAnswer(
+	question: Question,
+	input: (hint: string) => Promise<string | undefined>,
+): Promise<Reading | undefined> {
+	for (let hint = ""; ; hint = "\n\nThe answer cannot be blank.") {
+		const typed = await input(hint);
+		if (typed === undefined) return undefined;
+		const reading = typed.trim() === "" ? undefined : readAnswer(question, typed);
+		if (reading) return reading;
+	}
+}
+
+function choicesOf({ form, options = [], labels = [], open: isOpen, exit }: Question): Choice[] {
+	if (form === "confirm") return CONFIRMING;
+	const choices = options.map((option, at): Choice => {
+		const label = labels[at] && labels[at] !== option ? `${option}: ${labels[at]}` : option;
+		return { label: printable(label), value: exit !== undefined && at === options.length - 1 ? null : option };
+	});
+	return isOpen ? choices.toSpliced(exit === undefined ? choices.length : -1, 0, OWN_WORDS) : choices;
 }
 
 /** The terminal's dialog does not scroll, and a tall one loses its choices. So a long prompt goes in the conversation. */

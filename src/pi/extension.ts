@@ -51,6 +51,14 @@ export default function graphlog(pi: ExtensionAPI): void {
 			handler: async (line, ctx) => (await use(ctx)).pig(line, ctx),
 		});
 	}
+	pi.registerCommand("flows", {
+		description: "List the flows with their worst cases, or show the plan of one",
+		handler: async (line, ctx) => (await use(ctx)).flows(line),
+	});
+	pi.registerCommand("run", {
+		description: "Run a flow: /run <flow> <input>, or /run resume [run]",
+		handler: async (line, ctx) => (await use(ctx)).run(line, ctx),
+	});
 	for (const tool of TOOLS) {
 		pi.registerTool({
 			...tool,

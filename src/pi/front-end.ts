@@ -10,6 +10,7 @@ import type { Front, Outcome } from "../commands/command.ts";
 import { execute } from "../commands/execute.ts";
 import { COMMANDS } from "../commands/table.ts";
 import { Capture } from "./capture.ts";
+import { flowsLine, runLine } from "./flows.ts";
 import { Conversation } from "./live/conversation.ts";
 import { show } from "./output.ts";
 import { pigLine } from "./pig.ts";
@@ -45,6 +46,15 @@ export class FrontEnd {
 	graph(line: string, ctx: ExtensionCommandContext): Promise<void> {
 		this.#desk.conversation.commandContext = ctx;
 		return perform({ typed: `/graph ${line}`, words: wordsOf(splitLine(line)) }, this.#desk);
+	}
+
+	flows(line: string): Promise<void> {
+		return perform(flowsLine(line), this.#desk);
+	}
+
+	run(line: string, ctx: ExtensionCommandContext): Promise<void> {
+		this.#desk.conversation.commandContext = ctx;
+		return perform(runLine(line), this.#desk);
 	}
 
 	async pig(line: string, ctx: ExtensionCommandContext): Promise<void> {

@@ -3,8 +3,11 @@ import { COMMANDS } from "../commands/table.ts";
 
 type Token = { word: string; start: number; end: number; isQuoted?: true };
 
-/** A line as words for `executeLine`, and its free text, which is one more word after a `--`. */
-export type Split = { words: string[]; text?: string };
+/**
+ * A line as words for `executeLine`, and its free text, which is one more word after a `--`. `names` are the words
+ * after the command that belong to no flag.
+ */
+export type Split = { words: string[]; names: string[]; text?: string };
 
 /**
  * Splits what follows `/graph`. It was typed into a chat and not a shell, so nothing in it is an escape, quotes count
@@ -12,6 +15,7 @@ export type Split = { words: string[]; text?: string };
  */
 export function splitLine(line: string): Split {
 	const words: string[] = [];
+	const names: string[] = [];
 	/** The stretches of free text between flags. */
 	const stretches: Token[] = [];
 	let command: Command | undefined;
@@ -39,12 +43,13 @@ export function splitLine(line: string): Split {
 			const { word } = token;
 			words.push(word);
 			if (given++ === 0) command = COMMANDS.find(({ name }) => name === word);
+			else names.push(word);
 		}
 	}
-	return { words, text: stretches.length > 0 ? stretches.map(({ word }) => word).join(" ") : undefined };
+	return { words, names, text: stretches.length > 0 ? stretches.map(({ word }) => word).join(" ") : undefined };
 }
 
-export function wordsOf({ words, text }: Split): string[] {
+export function wordsOf({ words, text }: Omit<Split, "names">): string[] {
 	return text === undefined ? words : [...words, "--", text];
 }
 

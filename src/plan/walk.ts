@@ -4,6 +4,9 @@ import type { AgentTask, Task } from "./task.ts";
 
 const BLOCKS: ReadonlySet<string> = new Set<Block["kind"]>(["graph", "fan", "parallel", "sequence", "choice", "loop"]);
 
+/** For a fan that sets no width, in a graph that sets no concurrency: a list can be far longer than a graph is wide. */
+export const DEFAULT_WIDTH = 4;
+
 export function isBlock(body: Task | Block): body is Block {
 	return BLOCKS.has(body.kind);
 }

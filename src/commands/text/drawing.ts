@@ -1,21 +1,8 @@
 import type { Expr } from "../../plan/expr.ts";
-import { pathText } from "../../plan/json.ts";
+import { exprText } from "../../plan/expr-text.ts";
 import type { GraphBlock, Target } from "../../plan/plan.ts";
 import { linksOf, targetName } from "../../plan/walk.ts";
 import { oneLine } from "./layout.ts";
-
-const SYMBOLS: Record<string, string> = { eq: "=", ne: "≠", gt: ">", gte: "≥", lt: "<", lte: "≤" };
-
-export function conditionText(expr: Expr, isPart = false): string {
-	if ("value" in expr) return JSON.stringify(expr.value);
-	if ("ref" in expr) return expr.ref.of === "state" ? pathText(expr.ref.path) : expr.ref.of;
-	const [first, ...rest] = expr.args.map((arg) => conditionText(arg, true));
-	if (expr.op === "not") return `not (${first})`;
-	if (expr.op === "truthy" || expr.op === "filled") return `${first} is truthy`;
-	if (expr.op !== "all" && expr.op !== "any") return [first, SYMBOLS[expr.op] ?? expr.op, rest[0]].join(" ");
-	const text = [first, ...rest].join(expr.op === "all" ? " and " : " or ");
-	return isPart && rest.length > 0 ? `(${text})` : text;
-}
 
 /** Every way through the graph, a line each. */
 export function waysText({ entry, edges, routes, joins, nodes }: GraphBlock): string[][] {
@@ -28,7 +15,7 @@ export function waysText({ entry, edges, routes, joins, nodes }: GraphBlock): st
 			`join: when ${quorum ?? "all"} ${quorum === 1 ? "has" : "have"} ended`,
 		]),
 		...routes.flatMap(({ from, cases, otherwise }) => [
-			...cases.map(({ when, to }, index) => [`${from} → ${names(to)}`, `case ${index + 1}: ${conditionText(when)}`]),
+			...cases.map(({ when, to }, index) => [`${from} → ${names(to)}`, `case ${index + 1}: ${exprText(when)}`]),
 			...(otherwise ? [[`${from} → ${names(otherwise)}`, "otherwise"]] : []),
 		]),
 		...nodes.flatMap(({ id, visits }) =>
@@ -57,10 +44,9 @@ export function mermaidOf(graph: GraphBlock, { brief = false } = {}): string {
 	for (const { from, to, via, index = 0 } of linksOf(graph)) {
 		if (via === "join") continue;
 		const when = via === "case" ? routes.get(from)?.cases[index]?.when : undefined;
-		const test = when && conditionText(when).replace(/^verdict = "(.*)"$/, "$1");
 		const label = {
 			edge: "",
-			case: test && (!brief || test.length <= 12) ? test : `case ${index + 1}`,
+			case: when && caseLabel(when, `case ${index + 1}`, brief),
 			otherwise: "otherwise",
 			error: "on error",
 			limit: "limit",
@@ -72,7 +58,12 @@ export function mermaidOf(graph: GraphBlock, { brief = false } = {}): string {
 	return ["flowchart TD", ...lines].join("\n  ");
 }
 
+export function caseLabel(when: Expr, short: string, brief: boolean): string {
+	const test = exprText(when).replace(/^verdict = "(.*)"$/, "$1");
+	return !brief || test.length <= 12 ? test : short;
+}
+
 /** Whatever Mermaid could take for syntax or markup becomes an entity. */
-function quoted(text: string): string {
+export function quoted(text: string): string {
 	return `"${oneLine(text, 120).replace(/["#&<>`|]/g, (char) => `#${char.charCodeAt(0)};`)}"`;
 }

@@ -70,10 +70,18 @@ export function failureText({ code, message, visit }: Failure): string {
 	return `${code}${visit ? ` at ${visit}` : ""}: ${message}`;
 }
 
-export function questionText({ id, form, prompt, options, labels }: Question): string {
+export function questionText(question: Question): string {
+	const { id, form, prompt, options, labels, open } = question;
 	const choices =
-		form === "confirm" ? ["yes", "no"] : options?.map((option, at) => (labels ? `${option} (${labels[at]})` : option));
-	return `${id} asks:\n${indent(prompt.trim())}${choices ? `\nAnswers: ${choices.join(" | ")}` : ""}`;
+		form === "confirm"
+			? ["yes", "no"]
+			: options?.map((option, at) => (labels?.[at] ? `${option} (${labels[at]})` : option));
+	const answers = choices && `Answers: ${choices.join(" | ")}${open ? ", or your own words" : ""}`;
+	return [`${id} asks:`, indent(prompt.trim()), answers, dueText(question)].filter(Boolean).join("\n");
+}
+
+export function dueText({ due }: Question): string | undefined {
+	return due === undefined ? undefined : `It waits for an answer until ${clock(due)}.`;
 }
 
 export function nextSteps(outcome: Outcome, prefix: string): string[] {

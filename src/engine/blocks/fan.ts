@@ -1,14 +1,12 @@
 import { exprText } from "../../plan/expr-text.ts";
 import type { FanBlock, ParallelBlock } from "../../plan/plan.ts";
+import { DEFAULT_WIDTH } from "../../plan/walk.ts";
 import type { Draft } from "../draft.ts";
 import { cancelWithin, fail, succeed } from "../endings.ts";
 import { widthOf } from "../limits.ts";
 import type { Visit } from "../state.ts";
 import { childrenOf } from "./children.ts";
 import { failureIn, type Rule, type Start, startNext } from "./rule.ts";
-
-/** For a fan that sets no width, in a graph that sets no concurrency: a list can be far longer than a graph is wide. */
-const DEFAULT_WIDTH = 4;
 
 /** One visit for each item of a list, which is fixed when the fan starts. */
 export const fan: Rule = {
