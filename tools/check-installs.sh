@@ -26,6 +26,14 @@ cat >graph.json <<'GRAPH'
   "edges": [{"from": "ask", "to": "keep"}]
 }
 GRAPH
+cat >hello.graph.ts <<'GRAPH'
+import { graph } from "pi-graphlog";
+import { Type } from "typebox";
+
+export default graph("hello", { input: Type.Object({ task: Type.String() }), model: "mock/small" })
+  .agent("ask", { prompt: ({ input }) => input.task })
+  .step("keep", ({ ask }) => ({ result: ask }));
+GRAPH
 
 runs_graph() {
 	local way=$1 output
@@ -41,10 +49,19 @@ npm install --silent "$work/$tarball"
 runs_graph "a tarball" node_modules/.bin/graphlog run graph.json hi
 runs_graph "its library" node --input-type=module -e \
 	'console.log("result:", (await (await import("pi-graphlog")).status("last")).result.result)'
+runs_graph "an agent from its library" node --input-type=module -e '
+	import { graph, run } from "pi-graphlog";
+	const hello = graph("hello").agent("ask", { prompt: "Hello", model: "mock/small" });
+	console.log("result:", (await run(hello, { input: { task: "hi" } })).result)'
+# The fixture has wrongly typed chains under @ts-expect-error, so it fails if any of them is accepted.
+cp "$root/test/fixtures/builder/typed.ts" typed.mts
+tsc --strict --module nodenext --noEmit typed.mts
+echo "ok: its types"
 rm -rf node_modules package*.json
 
 npm install --silent --global --prefix "$work/global" "git+file://$work/git/owner/pi-graphlog"
 runs_graph "npm install --global from git" "$work/global/bin/graphlog" run graph.json hi
+runs_graph "a TypeScript graph, with no package in the project" "$work/global/bin/graphlog" run hello.graph.ts hi
 
 port=$(node -e 'const s = net.createServer().listen(0, "127.0.0.1", () => console.log(`${s.address().port}`) ?? s.close())')
 "$(git --exec-path)/git-daemon" --listen=127.0.0.1 --port="$port" --base-path="$work/git" --export-all &
@@ -52,3 +69,4 @@ servers+=($!)
 for _ in {1..100}; do git ls-remote "git://127.0.0.1:$port/owner/pi-graphlog" &>/dev/null && break || sleep 0.1; done
 PI_OFFLINE=1 pi install "git:git://127.0.0.1:$port/owner/pi-graphlog" >install.log 2>&1 || { cat install.log >&2; exit 1; }
 runs_graph "pi install" pi --model mock/small -p "/graph run graph.json hi"
+runs_graph "a TypeScript graph in Pi" pi --model mock/small -p "/graph run hello.graph.ts hi"

@@ -117,10 +117,13 @@ export interface Chain<Scope, Last> extends Graph<Scope[keyof Scope & "input"], 
 	/** Runs `body`, and gives its failure as a value. */
 	settle<Id extends string, Output>(id: Id, body: Part<Scope, Output>): Then<Scope, Id, Settled<Output>>;
 
-	/** Runs another built graph, or one of the catalogue by its name. It sees nothing but `input`. */
-	call<Id extends string, Input = Json, Output = Json>(
+	/** Runs a graph of the catalogue, by its name. It sees nothing but `input`. */
+	call<Id extends string>(id: Id, name: string, input: Given<Scope, Json>): Then<Scope, Id, Json>;
+
+	/** Runs another built graph. It sees nothing but `input`. */
+	call<Id extends string, Input, Output>(
 		id: Id,
-		graph: Graph<Input, Output> | string,
+		graph: Graph<Input, Output>,
 		input: Given<Scope, NoInfer<Input>>,
 	): Then<Scope, Id, Output>;
 
