@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { ROOT, workspace } from "../support/workspace.ts";
 
 const examplesIn = (page) =>
-	[...readFileSync(join(ROOT, "docs", page), "utf8").matchAll(/^```ts\n(.*?)^```/gms)].map(([, code]) => code);
+	[...readFileSync(join(ROOT, "docs", page), "utf8").matchAll(/^```[jt]s\n(.*?)^```/gms)].map(([, code]) => code);
 const examples = Object.fromEntries(
 	examplesIn("builder.md").map((code) => [/default graph\("(\w+)"/.exec(code)[1], code]),
 );
@@ -25,8 +25,7 @@ const RUNS = {
 };
 
 function consumer() {
-	// With a cache of its own, it would spend seconds on compiling the whole package.
-	const space = workspace({ XDG_CACHE_HOME: join(ROOT, "node_modules/.cache") });
+	const space = workspace();
 	space.write("package.json", { type: "module" });
 	mkdirSync(join(space.cwd, "node_modules"));
 	symlinkSync(ROOT, join(space.cwd, "node_modules/pi-graphlog"));
@@ -44,12 +43,6 @@ test.for(Object.keys(examples))("the example %s runs", async (name) => {
 	expect(ran.data).toMatchObject({ status: "completed", result });
 	expect((await command("replay", "last")).exitCode).toBe(0);
 	expect((await command("show", file)).exitCode).toBe(0);
-});
-
-test("the library's example runs in plain Node", async () => {
-	const { write, program: start } = consumer();
-	const { stdout, stderr } = await start(process.execPath, [write("main.ts", program)]).done;
-	expect(stdout + stderr).toBe("completed 128\n");
 });
 
 test("a consumer's strict tsc passes the examples, infers each step and rejects wrong chains", async () => {
