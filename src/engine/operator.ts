@@ -9,8 +9,8 @@ import type { Draft } from "./draft.ts";
 import type { EventOf } from "./events.ts";
 import { halt, interruptAll } from "./halt.ts";
 import { checkOverrides, isExhausted } from "./limits.ts";
-import { accept, answer } from "./questions.ts";
-import { hasGivenUp, type RunState, type Visit } from "./state.ts";
+import { accept, answer, answerIfUnattended } from "./questions.ts";
+import { hasGivenUp, type RunState, type Visit, visitAt } from "./state.ts";
 
 /**
  * Keeps what finished and all that was spent. A failed or stopped run gets fresh retries for what failed; in one that
@@ -24,6 +24,7 @@ export function resume(draft: Draft, fact: EventOf<"run_resumed">): void {
 	draft.emit(fact);
 	if (retries) reopen(draft, state.root);
 	if (accepted) answer(draft, fact.by, accepted);
+	for (const id of [...state.questions.keys()]) answerIfUnattended(draft, visitAt(state, id));
 	draft.wakeAll();
 }
 

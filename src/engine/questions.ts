@@ -9,6 +9,7 @@ import { fail, succeed } from "./endings.ts";
 import { paragraphs } from "./evaluate.ts";
 import type { Answer, Failure, Question } from "./events.ts";
 import { render } from "./prompt.ts";
+import { placeOf, scriptedAnswer } from "./script.ts";
 import { type RunState, type Visit, visitAt } from "./state.ts";
 
 /** What a question that comes from a node's input looks like. */
@@ -25,11 +26,15 @@ export function ask(draft: Draft, visit: Visit, task: QuestionTask): void {
 		: task.labels;
 	const due = visit.node.timeoutMs === undefined ? undefined : draft.at + visit.node.timeoutMs;
 	put(draft, visit, { form, prompt, options, labels, textOnly, deferred, open: task.fromInput, exit, due });
-	if (draft.state.unattended)
-		fallBack(draft, visit, {
-			code: "NOBODY_TO_ASK",
-			message: "The run is unattended, and the question has no default.",
-		});
+	answerIfUnattended(draft, visit);
+}
+
+/** A doubt about a command still waits, and a question that the script names is left to the script. */
+export function answerIfUnattended(draft: Draft, visit: Visit): void {
+	const { unattended, launch } = draft.state;
+	const isScripted = [visit.path, visit.address].some((key) => Object.hasOwn(launch.script ?? {}, key));
+	if (!unattended || isScripted || visit.node.body.kind !== "question") return;
+	fallBack(draft, visit, { code: "NOBODY_TO_ASK", message: "The run is unattended, and the question has no default." });
 }
 
 /** With nobody to answer, a question takes its default, or else its exit, or else fails. */

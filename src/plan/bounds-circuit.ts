@@ -23,8 +23,15 @@ export type Station = {
 	component: number;
 };
 
-/** `components` are strongly connected, and each comes after all that it leads to. */
-export type Circuit = { stations: Station[]; entry: Station[]; components: Station[][] };
+export type Circuit = {
+	/** The nodes, and then the joins. */
+	stations: Station[];
+	entry: Station[];
+	/** They are strongly connected, and each comes after all that it leads to. */
+	components: Station[][];
+	/** How many steps it may take, if it goes in lockstep. */
+	steps: number;
+};
 
 /** `steps` is the graph's limit on them. */
 export function circuitOf(graph: GraphBlock, steps: number): Circuit {
@@ -63,8 +70,8 @@ export function circuitOf(graph: GraphBlock, steps: number): Circuit {
 	components.forEach((members, component) => {
 		for (const station of members) station.component = component;
 	});
-	const circuit = { stations, entry, components };
-	if (graph.pace === "lockstep") limitBySteps(circuit, steps);
+	const circuit = { stations, entry, components, steps: graph.pace === "lockstep" ? steps : Infinity };
+	if (graph.pace === "lockstep") limitBySteps(circuit);
 	return circuit;
 }
 
@@ -95,7 +102,7 @@ export function isCyclic(members: Station[]): boolean {
  * In lockstep a node runs at most once in a step. Its steps lie between its first and its last possible one, and are a
  * whole number of strides apart: in a cycle of three nodes, each gets only every third step.
  */
-function limitBySteps({ stations, entry, components }: Circuit, steps: number): void {
+function limitBySteps({ stations, entry, components, steps }: Circuit): void {
 	const firsts = firstSteps(stations, entry);
 	const lasts = components.map(() => 1);
 	const strides = components.map(() => 0);

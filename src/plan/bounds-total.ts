@@ -11,14 +11,17 @@ export type Total = { most: number; gap?: Gap };
 /** Shares of a join's price carry rounding errors, which must not cost a whole turn. */
 const TOLERANCE = 1e-6;
 
+/** Going through a graph step by step is not linear, so it is done only for this many steps times arrows. */
+const MOST_WALKED = 50_000;
+
 /** Nothing, however often, is nothing. */
 export function times(count: number, each: number): number {
 	return count === 0 || each === 0 ? 0 : count * each;
 }
 
 /**
- * The most that one visit of a graph can cost, given what one visit of each node does. It is the smaller of two sound
- * figures: every node having all the visits that it can, and what the entry comes to on a `Tariff`.
+ * The most that one visit of a graph can cost, given what one visit of each node does. It is the least of three sound
+ * figures: every node having all the visits that it can, what the entry comes to on a `Tariff`, and the dearest steps.
  */
 export function totalOf(circuit: Circuit, costOf: (station: Station) => Total, address: string): Total {
 	let everyVisit = 0;
@@ -30,11 +33,42 @@ export function totalOf(circuit: Circuit, costOf: (station: Station) => Total, a
 	}
 	if (everyVisit === 0) return { most: 0 };
 
-	const tariff = new Tariff(circuit, (station) => (station.most === 0 ? 0 : costOf(station).most));
-	const most = Math.min(everyVisit, Math.floor(tariff.total + TOLERANCE));
+	const figureOf = (station: Station): number =>
+		station.component === -1 || station.most === 0 ? 0 : costOf(station).most;
+	const tariff = new Tariff(circuit, figureOf);
+	const most = Math.floor(Math.min(everyVisit, tariff.total, dearestSteps(circuit, figureOf)) + TOLERANCE);
 	const cycle =
 		most === Infinity && tariff.endless?.flatMap(({ id }) => (id === undefined ? [] : addressOf(address, id)));
 	return cycle ? { most, gap: { cycle } } : { most };
+}
+
+/**
+ * Prices each station with one step left, then with two, and so on. Cycles that share the steps then do not each get
+ * them all, and a graph that never forks comes out exactly.
+ */
+function dearestSteps({ stations, entry, steps }: Circuit, costOf: (station: Station) => number): number {
+	const arrows = stations.reduce((sum, { next }) => sum + 1 + next.length, 0);
+	if (steps * arrows > MOST_WALKED) return Infinity;
+	const joinsFirst = stations.toReversed();
+	let later = stations.map(() => 0);
+	for (let left = 1; left <= steps; left += 1) {
+		const prices = stations.map(() => 0);
+		// A join fires in the step that feeds it.
+		const priceOf = ({ id, at, need }: Station): number => ((id === undefined ? prices : later)[at] as number) / need;
+		for (const station of joinsFirst) prices[station.at] = costOf(station) + dearest(station.ways, priceOf);
+		later = prices;
+	}
+	return dearest([entry], ({ at }) => later[at] as number);
+}
+
+function dearest(ways: Station[][], priceOf: (station: Station) => number): number {
+	let most = 0;
+	for (const way of ways) {
+		let sum = 0;
+		for (const to of way) sum += priceOf(to);
+		if (sum > most) most = sum;
+	}
+	return most;
 }
 
 /**
@@ -69,19 +103,14 @@ class Tariff {
 	}
 
 	#visit(station: Station): number {
-		let dearest = 0;
-		for (const way of station.ways) dearest = Math.max(dearest, this.#along(way));
-		return this.#costOf(station) + dearest;
+		return this.#costOf(station) + dearest(station.ways, this.#arrival);
 	}
 
-	#along(way: Station[]): number {
-		let sum = 0;
-		for (const to of way) sum += (this.#prices[to.at] as number) / (this.#lastResorts.has(to) ? 1 : to.need);
-		return sum;
-	}
+	readonly #arrival = (to: Station): number =>
+		(this.#prices[to.at] as number) / (this.#lastResorts.has(to) ? 1 : to.need);
 
 	#diversion({ standIn }: Station): number {
-		return standIn && !standIn.endsCycles ? this.#along([standIn]) : 0;
+		return standIn && !standIn.endsCycles ? this.#arrival(standIn) : 0;
 	}
 
 	#priceCycles(members: Station[]): void {
@@ -110,12 +139,11 @@ class Tariff {
 	}
 
 	#dearestExit(members: Station[], isInside: (station: Station) => boolean): number {
-		let dearest = 0;
-		for (const station of members) {
-			if (station.standIn && !isInside(station.standIn)) dearest = Math.max(dearest, this.#diversion(station));
-			for (const way of station.ways) if (!way.some(isInside)) dearest = Math.max(dearest, this.#along(way));
-		}
-		return dearest;
+		const ways = members.flatMap(({ ways, standIn }) => (standIn && !standIn.endsCycles ? [...ways, [standIn]] : ways));
+		return dearest(
+			ways.filter((way) => !way.some(isInside)),
+			this.#arrival,
+		);
 	}
 
 	/** Cycles that nothing limits have a price only when going round is free, and sets off nothing that is not. */
@@ -126,7 +154,7 @@ class Tariff {
 		// The knot's own prices are still 0 here.
 		const multiplies = (way: Station[]): boolean => {
 			const staying = way.filter((to) => inside.has(to)).length;
-			return staying > 0 && (this.#along(way) > 0 || (staying > 1 && leaving > 0));
+			return staying > 0 && (way.some((to) => this.#arrival(to) > 0) || (staying > 1 && leaving > 0));
 		};
 		const dear = laps.find((each) => this.#costOf(each) > 0) ?? laps.find(({ ways }) => ways.some(multiplies));
 		if (!dear) return leaving;

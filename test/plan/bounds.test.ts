@@ -79,6 +79,8 @@ describe("graphs", () => {
 		["a cycle has its steps", "write>review review>write|.", { steps: 10 }, 10],
 		["one branch of a cycle runs in each lap", "pick>a|b|c|. a>pick b>pick c>pick", { steps: 20 }, 20],
 		["a wide cycle has its width", "plan>a,b,c a+b+c>judge judge>plan|.", { steps: 9 }, 15],
+		["two cycles share the steps", "a>b b>a|c c>d d>c|.", { steps: 12 }, 12],
+		["a limit too high to walk is still shared out", "write>review review>write|.", { steps: 1e6 }, 1e6],
 		["a chain ends at the last step", "a>b b>c c>d", { steps: 2 }, 2],
 		["attempts bound anything", "a>b b>a", { attempts: 7 }, 7],
 	])("in lockstep, %s", (_, ways, limits, most) => expect(turns(graph("lockstep", ways), limits)).toBe(most));
