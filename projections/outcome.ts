@@ -31,6 +31,7 @@ export type Outcome = {
 	activeMs: number;
 	/** A script stood in for the model. */
 	scripted?: true;
+	dryRun?: true;
 	resultDisplayBytes?: number;
 };
 
@@ -58,6 +59,7 @@ export function outcomeOf(state: RunState): Outcome {
 		lastActivityAt: state.at,
 		activeMs: state.activeMs,
 		scripted: launch.script ? true : undefined,
+		dryRun: launch.dryRun,
 		resultDisplayBytes: launch.plan.resultDisplayBytes,
 	};
 }

@@ -27,12 +27,12 @@ export async function explain(args: { run: string; node?: string; json?: boolean
 	const evidence: Evidence = { ...views, plan: views.state.launch.plan };
 	closeRoute(views.route, views.outcome.ownerLost ? views.route.lastAt : Date.now(), !views.outcome.ownerLost);
 	const { legs, text, why } = args.node === undefined ? explainRun(evidence, front) : explainNode(args.node, evidence);
-	const { runId, graph, status, failure, absorbed, scripted } = views.outcome;
+	const { runId, graph, status, failure, absorbed, scripted, dryRun } = views.outcome;
 	const entries = args.json
 		? legs.filter((leg) => !leg.block && !leg.isHidden).map((leg) => entryOf(leg, views.usage))
 		: [];
 	return {
-		data: { runId, graph, status, failure, absorbed, scripted, usage: views.usage.total, route: entries, why },
+		data: { runId, graph, status, failure, absorbed, scripted, dryRun, usage: views.usage.total, route: entries, why },
 		text,
 	};
 }

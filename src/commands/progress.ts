@@ -6,7 +6,8 @@ import { facts, listed } from "./text/layout.ts";
 import { duration, spending } from "./text/units.ts";
 
 /** Each node's model. A run with agents and no set-ups is scripted. */
-export function setupText(agents: Record<string, AgentSetup> | undefined): string {
+export function setupText(agents: Record<string, AgentSetup> | undefined, dryRun?: true): string {
+	if (dryRun) return "Dry run: no model is called, nothing is run or changed, and answers are made up.";
 	if (!agents) return "Scripted: no model is called.";
 	const modelOf = ({ model, thinking }: AgentSetup): string => (thinking === "off" ? model : `${model}:${thinking}`);
 	const byModel = Map.groupBy(Object.entries(agents), ([, setup]) => modelOf(setup));

@@ -50,7 +50,7 @@ export async function resume(args: ResumeArgs, front: Front): Promise<Report> {
 	if (owner && (args.model || args.unattended)) throw ownedElsewhere(place, { owner });
 	if (args.unattended) checkUnattended(launch);
 	// A person approved the run when it began. That does not extend to a model that takes it up.
-	if (front.driver === "model") checkPresence(launch.plan, args, front);
+	if (front.driver === "model" && !launch.dryRun) checkPresence(launch.plan, args, front);
 	noteChanges(launch, args, front);
 
 	if (outcome.resumeAt) front.progress(`Its next retry is due at ${clock(outcome.resumeAt)}.`);
@@ -66,7 +66,8 @@ export async function resume(args: ResumeArgs, front: Front): Promise<Report> {
 				recorded,
 				host: () => piHost(launch.cwd, args, front),
 			});
-			if (launch.script || equipment.agents) front.progress(setupText(equipment.agents));
+			if (launch.script || launch.dryRun || equipment.agents)
+				front.progress(setupText(equipment.agents, launch.dryRun));
 			return equipment;
 		},
 	);

@@ -1,5 +1,7 @@
 import { graphlogHome, projectRoot } from "../catalogue/places.ts";
 import { checkOverrides } from "../engine/limits.ts";
+import type { Script } from "../engine/script.ts";
+import type { Plan } from "../plan/plan.ts";
 import { limitsOf } from "../plan/walk.ts";
 import { equip } from "../runtime/equip.ts";
 import { checkInput, textKeyOf } from "../runtime/input.ts";
@@ -21,6 +23,7 @@ export type RunArgs = GraphArgs & {
 	timeout?: string;
 	limit?: string[];
 	script?: string;
+	"dry-run"?: boolean;
 	strict?: boolean;
 	unattended?: boolean;
 };
@@ -35,23 +38,23 @@ export async function launch(args: RunArgs, front: Front): Promise<Outcome> {
 	const [limits, timeoutMs] = [parseLimits(args.limit), parseDuration(args.timeout)];
 	const given = await readInput(args, front);
 	const entry = await trustedGraph(args, front);
-	const plan = withinSession(planOf(entry, front), front, { isInline: args.source !== undefined });
-	const input = args.text === undefined ? given : { ...given, [textKeyOf(plan)]: args.text };
-	checkInput(plan, input);
+	const written = withinSession(planOf(entry, front), front, { isInline: args.source !== undefined });
+	const input = args.text === undefined ? given : { ...given, [textKeyOf(written)]: args.text };
+	checkInput(written, input);
 	if (entry.code)
-		await (await import("../runtime/input-schema.ts")).checkInputSchema(plan.name, entry.code.inputSchema, input);
+		await (await import("../runtime/input-schema.ts")).checkInputSchema(written.name, entry.code.inputSchema, input);
 	for (const warning of entry.compiled.diagnostics) front.progress(diagnosticLine(warning, cwd));
+	const { plan, script } = await underScript(written, args, front);
+	const dryRun = args["dry-run"] || undefined;
 	checkOverrides(limitsOf(plan), limits);
-	checkPresence(plan, args, front);
-	const scriptFile = args.script === undefined ? undefined : readSource(args.script, front);
-	const script = scriptFile && (await (await import("./script.ts")).readScript(scriptFile, plan));
+	if (!dryRun) checkPresence(plan, args, front);
 	if (args.unattended) checkUnattended({ plan, script });
 	const { executors, agents } = await equip(
-		{ plan, script, cwd },
+		{ plan, script, dryRun, cwd },
 		{ functions: entry.code?.functions, model: args.model, warn: front.progress, host: () => piHost(cwd, args, front) },
 	);
-	if (script || agents) front.progress(setupText(agents));
-	await confirmPolicy(entry, plan, args, front);
+	if (script || dryRun || agents) front.progress(setupText(agents, dryRun));
+	if (!dryRun) await confirmPolicy(entry, plan, args, front);
 
 	const launched = {
 		plan,
@@ -60,10 +63,17 @@ export async function launch(args: RunArgs, front: Front): Promise<Outcome> {
 		project: projectRoot(cwd),
 		sources: [entry.source, ...(entry.compiled.sources ?? [])],
 		script,
+		dryRun,
 		limits,
 		agents,
 		timeoutMs,
 		unattended: args.unattended || undefined,
 	};
 	return attend(await startRun(graphlogHome(), launched, { ...hostFor(front), executors }), front);
+}
+
+async function underScript(plan: Plan, args: RunArgs, front: Front): Promise<{ plan: Plan; script?: Script }> {
+	if (args.script === undefined) return { plan };
+	const script = await (await import("./script.ts")).readScript(readSource(args.script, front), plan);
+	return { plan: (await import("../executors/scripted-stand-in.ts")).withStandIns(plan, script), script };
 }

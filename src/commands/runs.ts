@@ -36,6 +36,7 @@ function dataOf({ runId, summary, problem }: Listed): object {
 		failure,
 		questions,
 		scripted,
+		dryRun,
 		status,
 	} = summary?.outcome ?? {};
 	return {
@@ -51,6 +52,7 @@ function dataOf({ runId, summary, problem }: Listed): object {
 		failure,
 		awaits: questions?.map((question) => question.id),
 		scripted,
+		dryRun,
 	};
 }
 
@@ -61,7 +63,7 @@ function rowOf({ runId, summary, problem }: Listed, all: boolean | undefined): s
 		oneLine(outcome?.graph ?? "", 32),
 		problem ? troubleOf(problem) : (outcome?.status ?? ""),
 		outcome ? clock(outcome.startedAt).slice(0, 16) : "",
-		outcome?.scripted ? "scripted" : dollars(outcome?.usage.costUsd ?? 0),
+		outcome?.dryRun ? "dry run" : outcome?.scripted ? "scripted" : dollars(outcome?.usage.costUsd ?? 0),
 		all ? (summary?.project ?? "") : "",
 		oneLine(summary?.input ?? "", 32),
 		problem?.message ??

@@ -1,59 +1,75 @@
-import type { Script } from "../executors/scripted.ts";
-import { type Answerable, isAnswerable, misfitOf } from "../executors/scripted-answer.ts";
+import type { Script } from "../engine/script.ts";
+import { rawAnswer } from "../executors/scripted-answer.ts";
 import type { Source } from "../formats/diagnostic.ts";
 import { Report } from "../formats/report.ts";
 import { json } from "../formats/shape.ts";
 import { keyOf, type Tree } from "../formats/tree.ts";
 import { parseYaml } from "../formats/yaml.ts";
-import { didYouMean } from "../plan/nearest.ts";
-import type { Node, Plan } from "../plan/plan.ts";
+import type { Json } from "../plan/json.ts";
+import type { Plan } from "../plan/plan.ts";
 import { Refusal } from "../plan/refusal.ts";
+import { isPick, outwards, type Site } from "../plan/sites.ts";
 import { plural } from "../plan/text.ts";
-import { addressOfVisit, nodesOf } from "../plan/walk.ts";
+import { type Named, ScriptKeys } from "./script-keys.ts";
 
-/** A report wants a code for each fault. A script's faults are shown without it. */
+/** A report wants one of a graph's codes for each fault. A script's own codes are in its messages. */
 const CODE = "GRAPH_FILE";
 
-/** Reads a JSON or YAML script for this plan, or throws one Refusal that lists all its faults. */
+type Entry = Named & { given: Tree };
+
+/**
+ * Reads a JSON or YAML script for this plan, or throws one Refusal that lists all its faults. What it gives has each key
+ * in full and each answer as its task would give it.
+ */
 export async function readScript({ path, text }: Source, plan: Plan): Promise<Script> {
 	const report = new Report({ path, text: text.replace(/^\uFEFF/, "") });
 	const tree = parseYaml(report, { code: CODE });
-	const script = tree ? await answersIn(tree, plan, report) : {};
+	const script = tree ? await answersOf(entriesIn(tree, plan, report), report) : {};
 	const lines = report.diagnostics().map(({ line, column, message }) => `  ${path}:${line}:${column}: ${message}`);
 	if (lines.length === 0) return script;
 	throw new Refusal("BAD_SCRIPT", [`The script has ${plural(lines.length, "fault")}:`, ...lines].join("\n"));
 }
 
-async function answersIn(tree: Tree, plan: Plan, report: Report): Promise<Script> {
+function entriesIn(tree: Tree, plan: Plan, report: Report): Entry[] {
 	if (!tree.members)
 		report.add(CODE, tree.at, 'A script maps nodes to their answers, as in `writer: "A first draft"`.');
-	// A fan's body comes after its fan, and takes its place here.
-	const nodes = new Map(nodesOf(plan).map(({ address, node }) => [address, node]));
-	const script: Script = {};
+	const keys = new ScriptKeys(plan);
+	const entries = new Map<string, Entry>();
 	for (const [key, given] of tree.members ?? []) {
-		const task = taskAt(key, nodes);
-		if (typeof task === "string") {
-			report.add(CODE, keyOf(given), task);
-			continue;
-		}
-		const answers = [];
-		for (const part of given.items ?? [given]) {
-			const answer = json(part, report);
-			const misfit = answer !== undefined && (await misfitOf(answer, task));
-			if (misfit) report.add(CODE, part.at, `${key}: ${misfit}`);
-			answers.push(answer ?? null);
-		}
-		script[key] = given.items ? answers : (answers[0] ?? null);
+		const found = keys.find(key);
+		if ("code" in found) report.add(CODE, keyOf(given), `${found.code}: ${found.message}`);
+		else if (entries.has(found.key)) report.add(CODE, keyOf(given), `${found.key} is given twice, under two names.`);
+		else entries.set(found.key, { ...found, given });
 	}
-	return script;
+	const answered = new Set([...entries.values()].map(({ site }) => site));
+	for (const { site, given } of entries.values()) {
+		const call = outwards(site).find((each) => each !== site && answered.has(each) && !isPick(each.node));
+		if (!call) continue;
+		const message = `The script answers ${call.address} whole, so ${site.address} inside it never runs.`;
+		report.add(CODE, keyOf(given), `answer-flow-overlap: ${message}`);
+	}
+	return [...entries.values()];
 }
 
-/** The task that a key names, or what is wrong with the key. */
-function taskAt(key: string, nodes: Map<string, Node>): Answerable | string {
-	const address = nodes.has(key) ? key : addressOfVisit(key);
-	const body = nodes.get(address)?.body;
-	if (body && isAnswerable(body)) return body;
-	if (body) return `"${key}" is a ${body.kind} node, and only agents, commands and questions take an answer.`;
-	const known = [...nodes].filter(([, node]) => isAnswerable(node.body)).map(([name]) => name);
-	return `The graph has no node "${address}".${didYouMean(address, known)}`;
+async function answersOf(entries: Entry[], report: Report): Promise<Script> {
+	const script = new Map<string, Json>();
+	for (const { key, site, given } of entries) {
+		// The agents that a node can pick differ in nothing that an answer has to fit.
+		const picks = isPick(site.node) ? site.children : [];
+		const answer = await answerOf(given, picks[0] ?? site, key, report);
+		if (picks.length === 0) script.set(key, answer);
+		for (const { node } of picks) if (!script.has(`${key}/${node.id}`)) script.set(`${key}/${node.id}`, answer);
+	}
+	return Object.fromEntries(script);
+}
+
+async function answerOf(given: Tree, { node }: Site, key: string, report: Report): Promise<Json> {
+	const answers: Json[] = [];
+	for (const part of given.items ?? [given]) {
+		const answer = json(part, report);
+		const read = answer === undefined ? { raw: null } : await rawAnswer(answer, node);
+		if ("raw" in read) answers.push(read.raw);
+		else report.add(CODE, part.at, `${read.code}: ${key}: ${read.message}`);
+	}
+	return given.items ? answers : (answers[0] ?? null);
 }

@@ -52,6 +52,13 @@ export const COMMANDS: readonly Command[] = [
 		load: async () => (await import("./expand.ts")).expand,
 	},
 	{
+		name: "new",
+		summary: "Start a graph of your own in .pi/graphs, as a copy of another",
+		positionals: [{ name: "name", describe: "the new graph's name" }],
+		flags: { from: { value: "GRAPH", describe: "the graph to copy; by default a small one" }, yes: trust },
+		load: async () => (await import("./new.ts")).create,
+	},
+	{
 		name: "run",
 		summary: "Start a run",
 		positionals: [
@@ -69,6 +76,7 @@ export const COMMANDS: readonly Command[] = [
 			timeout,
 			limit,
 			script: { value: "FILE", describe: "answer agent nodes from a JSON or YAML file, with no model" },
+			"dry-run": { describe: "call no model and touch nothing; what --script does not answer is made up" },
 			scope,
 			strict,
 			unattended,

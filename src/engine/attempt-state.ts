@@ -1,3 +1,4 @@
+import { isPick } from "../plan/sites.ts";
 import { evaluate } from "./evaluate.ts";
 import type { AttemptStarted, Message, Turn } from "./events.ts";
 import { move } from "./phases.ts";
@@ -15,8 +16,7 @@ import { threadOf } from "./threads.ts";
 
 export function beginAttempt(state: RunState, visit: Visit, event: AttemptStarted): void {
 	const { body, input } = visit.node;
-	// The items of a fan are counted apart, since they come in no fixed order.
-	const counted = visit.path.includes("]") ? visit.path.replace(/[#~]\d+/g, "") : visit.address;
+	const counted = countedAs(visit);
 	const ordinal = (state.ordinals.get(counted) ?? 0) + 1;
 	state.ordinals.set(counted, ordinal);
 	charge(visit, countAttempt);
@@ -39,6 +39,12 @@ export function beginAttempt(state: RunState, visit: Visit, event: AttemptStarte
 	}
 	if (body.kind === "set" || body.kind === "question") move(state, visit, "running");
 	else takeOff(state, visit);
+}
+
+/** The items of a fan are counted apart, since they come in no fixed order. A picked agent counts for its pick. */
+export function countedAs(visit: Visit): string {
+	const { path, address } = visit.parent && isPick(visit.parent.node) ? visit.parent : visit;
+	return path.includes("]") ? path.replace(/[#~]\d+/g, "") : address;
 }
 
 function countAttempt(meter: Meter): void {

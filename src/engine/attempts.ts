@@ -1,5 +1,6 @@
 import type { AgentTask, Task } from "../plan/task.ts";
 import { plural } from "../plan/text.ts";
+import { countedAs } from "./attempt-state.ts";
 import type { Draft } from "./draft.ts";
 import { fail, succeed } from "./endings.ts";
 import type { AttemptResult, AttemptStarted, Failure } from "./events.ts";
@@ -13,11 +14,19 @@ import { missingRead } from "./writes.ts";
 
 const TO_GO_ON = [...SPEND, "activeMs"] as const;
 const TO_START = [...TO_GO_ON, "attempts"] as const;
+/** In a dry run nothing takes time or money, so no other limit need ever end a loop. */
+const MAX_DRY_ATTEMPTS = 100;
 
 /** Starts the task's next attempt, unless a limit forbids it. */
 export function startAttempt(draft: Draft, visit: Visit, task: Task): void {
 	if (mustWaitToSpeak(draft.state, visit) || !within(draft, visit, TO_START)) return;
 	const attempt = (visit.attempt?.number ?? 0) + 1;
+	if (draft.state.launch.dryRun && (draft.state.ordinals.get(countedAs(visit)) ?? 0) >= MAX_DRY_ATTEMPTS) {
+		const message = `The dry run came to ${visit.address} ${MAX_DRY_ATTEMPTS} times and found no way out of its loop. Give the answers that end it with --script.`;
+		draft.emit({ type: "attempt_started", visit: visit.path, attempt });
+		fail(draft, visit, { code: "DRY_RUN_LOOPS", message, fatal: true, repeats: true });
+		return;
+	}
 	if (task.kind === "agent") {
 		startAgent(draft, visit, task, attempt);
 		return;

@@ -1,42 +1,20 @@
 import { readAnswer } from "../engine/answers.ts";
-import { faultIn, isObject, type Json } from "../plan/json.ts";
+import { faultIn, isObject, type Json, type JsonObject } from "../plan/json.ts";
 import { didYouMean } from "../plan/nearest.ts";
 import type { Node } from "../plan/plan.ts";
-import type { AgentTask, CommandTask, QuestionTask, Response } from "../plan/task.ts";
+import type { AgentTask, QuestionTask, Response } from "../plan/task.ts";
 import { asText } from "../plan/text.ts";
-import { fitted, type Reading, readText, readValue } from "./response/reply.ts";
+import { firstValid, fitted, type Reading, readText, readValue } from "./response/reply.ts";
 import { checkFor } from "./response/schema.ts";
-
-const KINDS = {
-	provider: "AGENT_FAILED",
-	timeout: "NODE_TIMEOUT",
-	schema: "OUTPUT_SCHEMA_VALIDATION",
-	"no-tool": "STRUCTURED_OUTPUT_MISSING",
-};
-const CODES = [
-	...Object.values(KINDS),
-	"AGENT_RUNTIME_ERROR",
-	"AGENT_EXECUTION_ERROR",
-	"EXECUTION_ERROR",
-	"EMPTY_OUTPUT",
-];
-
-/** What `fail` may name, and the failure code that it gives. All of them are retryable. */
-export const FAILURES: ReadonlyMap<string, string> = new Map([
-	...Object.entries(KINDS),
-	...CODES.map((code) => [code, code] as const),
-]);
-
-/** The kind in `{fail: kind}`. An object with other keys, or whose `fail` is not text, is an ordinary value. */
-export function failKindOf(answer: Json): string | undefined {
-	return isObject(answer) && typeof answer.fail === "string" && Object.keys(answer).length === 1
-		? answer.fail
-		: undefined;
-}
+import { failKindOf, waysToFail } from "./scripted-failure.ts";
+import { standInFor } from "./scripted-stand-in.ts";
 
 /** A string is read as a model's reply would be. Anything else is the value itself. */
 export async function readScripted(answer: Json, response: Response): Promise<Reading> {
-	if (response.as === "schema") return readValue(answer, await checkFor(response.schema));
+	if (response.as === "schema") {
+		const check = await checkFor(response.schema);
+		return response.direct ? firstValid([answer], check) : readValue(answer, check);
+	}
 	const reading = readText(asText(answer), response);
 	return response.as === "json" && response.schema ? fitted(reading, await checkFor(response.schema)) : reading;
 }
@@ -54,50 +32,86 @@ export function sessionAnswerOf(answer: Json): { text: string; changed: boolean;
 export function commandAnswerOf(answer: Json): { exitCode: number; stdout: string } | undefined {
 	if (answer === "pass" || answer === "fail") return { exitCode: answer === "pass" ? 0 : 1, stdout: "" };
 	if (!isObject(answer)) return undefined;
-	const { exitCode = 0, stdout = "", ...rest } = answer;
+	const { passed, report, ...others } = answer;
+	const isCheck = typeof passed === "boolean" && Object.keys(others).length === 0;
+	const { exitCode = 0, stdout = "", ...rest } = isCheck ? { exitCode: passed ? 0 : 1, stdout: report } : answer;
 	if (typeof exitCode !== "number" || typeof stdout !== "string" || Object.keys(rest).length > 0) return undefined;
 	return Number.isInteger(exitCode) && exitCode >= 0 && exitCode <= 255 ? { exitCode, stdout } : undefined;
 }
 
 export const WANTED = {
 	session: "The node's answer is a string, `{text, changed?, next?}` or `{fail: kind}`.",
-	command: "A command's answer is `pass`, `fail`, `{exitCode?, stdout?}` with a code from 0 to 255, or `{fail: kind}`.",
+	commit: "A commit's answer is `{committed, sha?, branch}` or `{fail: kind}`.",
+	command:
+		"A command's answer is `pass`, `fail`, `{passed, report?}`, `{exitCode?, stdout?}` with a code from 0 to 255, or `{fail: kind}`.",
 };
 
-export type Answerable = AgentTask | CommandTask | QuestionTask;
+type Read = { raw: Json } | { code: "answer-off-schema" | "answer-fail-kind"; message: string };
 
-export function isAnswerable(body: Node["body"]): body is Answerable {
-	return body.kind === "agent" || body.kind === "command" || body.kind === "question";
+/** A script may give a node's output, which for a check or a question is more than its task's own result. */
+export async function rawAnswer(answer: Json, node: Node): Promise<Read> {
+	const fault = faultIn(answer);
+	if (fault) return misfit(`The answer cannot be used: ${fault}.`);
+	const kind = failKindOf(answer);
+	if (kind !== undefined) {
+		const ways = waysToFail(node);
+		if (ways.includes(kind)) return { raw: answer };
+		const hint = didYouMean(kind, ways) || ` The ways are ${ways.join(", ")}.`;
+		return { code: "answer-fail-kind", message: `"${kind}" is not a way for this node to fail.${hint}` };
+	}
+	const { body } = node;
+	switch (body.kind) {
+		case "question":
+			return forQuestion(answer, body);
+		case "command":
+			return commandAnswerOf(answer) ? { raw: answer } : misfit(WANTED.command);
+		case "commit":
+			return (await checkFor(COMMIT))(answer) === undefined ? { raw: answer } : misfit(WANTED.commit);
+		default:
+			return forAgent(answer, body.kind === "agent" ? body : standInFor(node));
+	}
 }
 
-/** Why the task cannot take this answer, if it cannot. */
-export async function misfitOf(answer: Json, task: Answerable): Promise<string | undefined> {
-	const fault = faultIn(answer);
-	if (fault) return `The answer cannot be used: ${fault}.`;
-	const kind = failKindOf(answer);
-	if (task.kind === "question")
-		return kind === undefined ? questionMisfit(answer, task) : "A question cannot be made to fail.";
-	if (kind !== undefined) {
-		if (FAILURES.has(kind)) return undefined;
-		const hint = didYouMean(kind, FAILURES.keys()) || ` The kinds are ${[...FAILURES.keys()].join(", ")}.`;
-		return `"${kind}" is not a way to fail.${hint}`;
-	}
-	if (task.kind === "command") return commandAnswerOf(answer) ? undefined : WANTED.command;
+function misfit(message: string): Read {
+	return { code: "answer-off-schema", message };
+}
+
+const COMMIT = {
+	type: "object",
+	properties: { committed: { type: "boolean" }, sha: { type: "string" }, branch: { type: "string" } },
+	required: ["committed", "branch"],
+	additionalProperties: false,
+};
+
+async function forAgent(answer: Json, task: AgentTask): Promise<Read> {
 	const reply = task.session ? sessionAnswerOf(answer)?.text : answer;
-	if (reply === undefined) return WANTED.session;
+	if (reply === undefined) return misfit(WANTED.session);
 	if (task.response.as === "text" && typeof reply !== "string") {
-		return "The node gives text, so its answer is a string (put it in quotes) or `{fail: kind}`.";
+		return misfit("The node gives text, so its answer is a string (put it in quotes) or `{fail: kind}`.");
 	}
 	const reading = await readScripted(reply, task.response);
-	return "failure" in reading ? reading.failure.message : undefined;
+	return "failure" in reading ? misfit(reading.failure.message) : { raw: answer };
 }
 
-function questionMisfit(answer: Json, task: QuestionTask): string | undefined {
-	if (readAnswer(task, answer)) return undefined;
+function forQuestion(answer: Json, task: QuestionTask): Read {
+	const { form, exit, fromInput: open } = task;
+	const options = [...(task.options ?? []), ...(exit === undefined ? [] : [exit])];
+	const reply = form !== "input" && isObject(answer) ? replyBehind(answer, task) : answer;
+	const reading = reply === undefined ? undefined : readAnswer({ ...task, options, open }, reply);
+	// A comment is in the reply alone.
+	if (reading) return { raw: reading.comment === undefined ? reading.value : (reply as Json) };
 	const wanted = {
 		confirm: "yes or no",
-		select: `one of ${JSON.stringify(task.options)}`,
+		select: open ? "text" : `one of ${JSON.stringify(options)}`,
 		input: "text that is not blank",
 	};
-	return `The question takes ${wanted[task.form]}.`;
+	return misfit(`The question takes ${wanted[form]}.`);
+}
+
+/** What a person would have said for the question to give this output. */
+function replyBehind(output: JsonObject, { form }: QuestionTask): Json | undefined {
+	const has = (...keys: string[]): boolean => Object.keys(output).every((key) => keys.includes(key));
+	if (form === "confirm") return has("yes") && typeof output.yes === "boolean" ? output.yes : undefined;
+	if (output.answered === false) return has("answered") ? null : undefined;
+	return output.answered === true && has("answered", "answer", "custom") ? output.answer : undefined;
 }

@@ -1,58 +1,58 @@
 import type { AttemptResult } from "../engine/events.ts";
-import { type Json, member } from "../plan/json.ts";
+import { keyFor, type Script, scriptedAnswer } from "../engine/script.ts";
+import type { Json } from "../plan/json.ts";
 import { asText } from "../plan/text.ts";
 import type { Entry } from "./agent/entries.ts";
-import type { AgentAttempt, AgentExecutor, Attempt, CommandExecutor } from "./attempt.ts";
+import type { AgentAttempt, AgentExecutor, Attempt, CommandExecutor, GitExecutor } from "./attempt.ts";
 import { commandOutput, commandResult } from "./command.ts";
-import { resultOf, retryable } from "./response/reply.ts";
-import { commandAnswerOf, FAILURES, failKindOf, readScripted, sessionAnswerOf, WANTED } from "./scripted-answer.ts";
-
-/** Answers by node address or visit path. */
-export type Script = Record<string, Json>;
-
-type Place = Pick<Attempt, "visit" | "node" | "attempt" | "ordinal">;
-
-/** A list gives one answer to each attempt, of the visit or of the node. Any other answer serves them all. */
-export function scriptedAnswer(script: Script, place: Place): Json | undefined {
-	const key = keyFor(script, place);
-	const answer = key === undefined ? undefined : script[key];
-	return Array.isArray(answer) ? answer[(key === place.node ? place.ordinal : place.attempt) - 1] : answer;
-}
-
-/** The most particular that the script has: the visit, the visit of the fan that it is an item of, or the node. */
-function keyFor(script: Script, { visit, node }: Place): string | undefined {
-	return [visit, visit.replace(/\[\d+\]$/, ""), node].find((key) => member(script, key) !== undefined);
-}
+import { resultOf } from "./response/reply.ts";
+import { commandAnswerOf, readScripted, sessionAnswerOf, WANTED } from "./scripted-answer.ts";
+import { failKindOf, scriptedFailure } from "./scripted-failure.ts";
 
 export function scriptedAgent(script: Script): AgentExecutor {
-	return (attempt) =>
-		answering(script, attempt, (answer) => (attempt.task.session ? speak(answer, attempt) : reply(answer, attempt)));
+	return (attempt) => playAgent(scriptedAnswer(script, attempt), attempt);
 }
 
 /** A command that the script names never really runs, not even when its answers are used up. */
 export function scriptedCommand(script: Script, real: CommandExecutor): CommandExecutor {
-	return (attempt) => {
-		if (keyFor(script, attempt) === undefined) return real(attempt);
-		return answering(script, attempt, async (answer) => {
-			const given = commandAnswerOf(answer);
-			if (!given) return unscripted(attempt, WANTED.command);
-			const output = commandOutput();
-			output.stdout.add(Buffer.from(given.stdout));
-			return commandResult({ code: given.exitCode }, output);
-		});
-	};
+	return (attempt) =>
+		keyFor(script, attempt) === undefined ? real(attempt) : playCommand(scriptedAnswer(script, attempt), attempt);
 }
 
-async function answering(
-	script: Script,
+/** The same goes for a commit. */
+export function scriptedGit(script: Script, real: GitExecutor): GitExecutor {
+	return (attempt) =>
+		attempt.task.kind === "commit" && keyFor(script, attempt) !== undefined
+			? playCommit(scriptedAnswer(script, attempt), attempt)
+			: real(attempt);
+}
+
+export function playAgent(answer: Json | undefined, attempt: AgentAttempt): Promise<AttemptResult> {
+	return playing(answer, attempt, (given) => (attempt.task.session ? speak(given, attempt) : reply(given, attempt)));
+}
+
+export function playCommand(answer: Json | undefined, attempt: Attempt): Promise<AttemptResult> {
+	return playing(answer, attempt, async (each) => {
+		const given = commandAnswerOf(each);
+		if (!given) return unscripted(attempt, WANTED.command);
+		const output = commandOutput();
+		output.stdout.add(Buffer.from(given.stdout));
+		return commandResult({ code: given.exitCode }, output);
+	});
+}
+
+export function playCommit(answer: Json | undefined, attempt: Attempt): Promise<AttemptResult> {
+	return playing(answer, attempt, async (output) => ({ output }));
+}
+
+async function playing(
+	answer: Json | undefined,
 	attempt: Attempt,
 	use: (answer: Json) => Promise<AttemptResult>,
 ): Promise<AttemptResult> {
-	const answer = scriptedAnswer(script, attempt);
 	if (answer === undefined) return unscripted(attempt);
 	const kind = failKindOf(answer);
-	if (kind === undefined) return use(answer);
-	return retryable(FAILURES.get(kind) ?? kind, `The script fails this attempt (${kind}).`);
+	return kind === undefined ? use(answer) : { failure: scriptedFailure(kind) };
 }
 
 function unscripted({ attempt, visit }: Attempt, misfit?: string): AttemptResult {

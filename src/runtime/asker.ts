@@ -1,6 +1,6 @@
 import type { Answer, Question } from "../engine/events.ts";
-import { type AttemptState, type RunState, visitAt } from "../engine/state.ts";
-import { scriptedAnswer } from "../executors/scripted.ts";
+import { placeOf, scriptedAnswer } from "../engine/script.ts";
+import { type RunState, visitAt } from "../engine/state.ts";
 
 /** Puts a question to a person. `undefined` leaves it open. `signal` aborts when it no longer needs an answer. */
 export type Ask = (question: Question, signal: AbortSignal) => Promise<Pick<Answer, "value" | "comment"> | undefined>;
@@ -67,11 +67,16 @@ export class Asker {
 		if (signal.aborted || !this.#isOpen(question)) return;
 		const { state, ask, answer } = this.#desk;
 		const visit = visitAt(state, question.id);
-		const { number: attempt, ordinal } = visit.attempt as AttemptState;
 		// What a script says of a command is its result, and no answer to a doubt about it.
 		const script = visit.node.body.kind === "question" ? state.launch.script : undefined;
-		const value = script && scriptedAnswer(script, { visit: question.id, node: question.node, attempt, ordinal });
+		const place = placeOf(visit);
+		const value = script && scriptedAnswer(script, place);
 		if (value !== undefined) return answer("the script", { question: question.id, value, direct: true });
+		if (state.launch.dryRun) {
+			const { madeUpAnswer } = await import("../executors/dry-run.ts");
+			const made = madeUpAnswer(state.launch.plan, place, question);
+			return answer("the dry run", { question: question.id, value: made, direct: true });
+		}
 		if (!ask || question.deferred) return;
 		const withdrawn = new Promise<undefined>((resolve) => signal.addEventListener("abort", () => resolve(undefined)));
 		const reply = await Promise.race([ask(question, signal), withdrawn]);

@@ -24,12 +24,20 @@ export type Means = {
 export type Equipment = { executors: Executors; agents?: Record<string, AgentSetup> };
 
 /** The check before spending: whatever the plan can reach is found now, or the run is refused. */
-export async function equip(launch: Pick<RunStarted, "plan" | "script" | "cwd">, means: Means): Promise<Equipment> {
+export async function equip(
+	launch: Pick<RunStarted, "plan" | "script" | "dryRun" | "cwd">,
+	means: Means,
+): Promise<Equipment> {
 	const { plan, script, cwd } = launch;
-	const { functions = {}, model, recorded, warn } = means;
+	const dry = launch.dryRun && (await import("../executors/dry-run.ts")).dryExecutors(plan, script);
+	const { model, recorded, warn } = means;
+	const functions = dry?.functions ?? means.functions ?? {};
 	const faults = planFaults(plan, Object.keys(functions));
 	if (faults.length > 0) throw new Refusal("INVALID_PLAN", [`${plan.name} cannot run:`, ...faults].join("\n  "));
-	if (script && model !== undefined) throw new Refusal("USAGE", "A scripted run calls no model, so it takes none.");
+	if ((script || dry) && model !== undefined) {
+		throw new Refusal("USAGE", `A ${dry ? "dry" : "scripted"} run calls no model, so it takes none.`);
+	}
+	if (dry) return { executors: dry };
 	const real: CommandExecutor = async (attempt) => (await import("../executors/command.ts")).runCommand(attempt);
 	if (script) {
 		const { scriptedAgent, scriptedCommand } = await import("../executors/scripted.ts");

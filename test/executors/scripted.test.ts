@@ -1,7 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { readScript } from "../../src/commands/script.ts";
+import { scriptedAnswer } from "../../src/engine/script.ts";
 import { describeEntry } from "../../src/executors/agent/entries.ts";
-import { scriptedAgent, scriptedAnswer, scriptedCommand } from "../../src/executors/scripted.ts";
+import { scriptedAgent, scriptedCommand } from "../../src/executors/scripted.ts";
 import { literal } from "../../src/plan/expr.ts";
 import { agent, attemptOf, passed, planOf, submitting, TEXT, VERDICT } from "./attempts.ts";
 
@@ -98,7 +99,7 @@ describe("a script", () => {
 	});
 
 	test("answers an item of a fan by its own path, then its fan's, then its node", async () => {
-		const script = await read("writer: any\nwriter#2: second\nwriter#2[3]: third item");
+		const script = { writer: "any", "writer#2": "second", "writer#2[3]": "third item" };
 		const at = (visit) => scriptedAnswer(script, { visit, node: "writer", attempt: 1, ordinal: 1 });
 		expect(["writer#1[3]", "writer#2[1]", "writer#2[3]"].map(at)).toEqual(["any", "second", "third item"]);
 	});
@@ -112,7 +113,9 @@ describe("a script", () => {
 			next: "b",
 		});
 		expect((await speak({ text: "hi", next: "c" })).failure.message).toContain("The legal targets are b, done.");
-		await expect(read("mend: {text: hi, change: true}")).rejects.toThrow("s.yaml:1:7: mend: The node's answer is");
+		await expect(read("mend: {text: hi, change: true}")).rejects.toThrow(
+			"s.yaml:1:7: answer-off-schema: mend: The node's answer is",
+		);
 	});
 
 	test("answers the commands that it names, and leaves the others to run", async () => {
@@ -131,7 +134,7 @@ describe("a script", () => {
 	});
 
 	test("reads the same from JSON and from YAML, however it was saved", async () => {
-		const script = { writer: ["a\nb\n", { fail: "provider" }], "reviewer#2": { approved: true }, publish: "yes" };
+		const script = { writer: ["a\nb\n", { fail: "provider" }], "reviewer#2": { approved: true }, publish: true };
 		const yaml = "writer:\n  - |\n    a\n    b\n  - fail: provider  \nreviewer#2: {approved: true}\npublish: yes\n";
 		for (const text of [JSON.stringify(script, null, "\t"), yaml]) {
 			expect(await read(text)).toEqual(script);
@@ -154,12 +157,12 @@ describe("a script", () => {
 		expect(refusal.code).toBe("BAD_SCRIPT");
 		expect(refusal.message.split("\n  ")).toEqual([
 			"The script has 7 faults:",
-			's.yaml:1:1: The graph has no node "writter". Did you mean "writer"?',
-			's.yaml:2:1: "tally" is a set node, and only agents, commands and questions take an answer.',
-			expect.stringMatching(/^s.yaml:4:5: reviewer: .*"why" is not an allowed field/),
-			's.yaml:5:5: reviewer: "provder" is not a way to fail. Did you mean "provider"?',
-			"s.yaml:6:10: publish: The question takes yes or no.",
-			expect.stringMatching(/^s.yaml:7:11: writer#2: The node gives text/),
+			's.yaml:1:1: answer-unknown-node: The graph has no node "writter". Did you mean "writer"?',
+			's.yaml:2:1: answer-unknown-node: "tally" is a set node, which takes no answer of its own.',
+			expect.stringMatching(/^s.yaml:4:5: answer-off-schema: reviewer: .*"why" is not an allowed field/),
+			's.yaml:5:5: answer-fail-kind: reviewer: "provder" is not a way for this node to fail. Did you mean "provider"?',
+			"s.yaml:6:10: answer-off-schema: publish: The question takes yes or no.",
+			expect.stringMatching(/^s.yaml:7:11: answer-off-schema: writer#2: The node gives text/),
 			expect.stringMatching(/^s.yaml:8:1: .*given twice/),
 		]);
 	});

@@ -9,7 +9,7 @@ const HALTING = { suspended: "pausing", stopped: "stopping", failed: "failing" }
 const DISPLAY_BYTES = 16_384;
 
 export function statusLine(outcome: Outcome): string {
-	const { graph, runId, status, halting, absorbed, scripted } = outcome;
+	const { graph, runId, status, halting, absorbed, scripted, dryRun } = outcome;
 	return facts(
 		`${graph} ${runId}`,
 		halting ? `${status}, ${HALTING[halting]}` : status,
@@ -18,7 +18,7 @@ export function statusLine(outcome: Outcome): string {
 		outcome.resumeAt !== undefined && `retries at ${clock(outcome.resumeAt)}`,
 		duration(outcome.activeMs + (status === "running" ? Math.max(0, Date.now() - outcome.lastActivityAt) : 0)),
 		spending(outcome.usage),
-		scripted && "scripted",
+		dryRun ? "dry run" : scripted && "scripted",
 		outcome.ownerLost && `its owner is gone; last activity ${clock(outcome.lastActivityAt)}`,
 	);
 }
