@@ -1,20 +1,27 @@
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { Diagnostic } from "../formats/diagnostic.ts";
-import { GRAPH_FILE_ENDING } from "../formats/recognise.ts";
+import { GRAPH_FILE_ENDING, stemOf } from "../formats/recognise.ts";
 import { faultOf } from "../formats/report.ts";
 import { filesIn } from "./files.ts";
 import { type GraphFile, isProse, type Level, readGraphFile } from "./graph-file.ts";
 import { agentDir, nearestHolding, PROJECT_FOLDERS } from "./places.ts";
 
 export const SHIPPED_GRAPHS: string = fileURLToPath(new URL("../../graphs", import.meta.url));
-export const SHIPPED_AGENTS: string = join(dirname(SHIPPED_GRAPHS), "agents");
+export const SHIPPED_AGENTS: string = join(SHIPPED_GRAPHS, "agents");
 
 /** The shipped graphs count as the user's. */
 export type Scope = "user" | "project" | "both";
 
 /** One level of the catalogue: its graphs by name, its other Markdown, and the folders that could not be read. */
-export type Shelf = { level: Level; graphs: Map<string, GraphFile[]>; prose: GraphFile[]; faults: Diagnostic[] };
+export type Shelf = {
+	level: Level;
+	graphs: Map<string, GraphFile[]>;
+	prose: GraphFile[];
+	/** They are listed with their fault, and hide no graph. */
+	pipelines: GraphFile[];
+	faults: Diagnostic[];
+};
 
 /** What a name means. `barred` would have been chosen if the project were trusted. */
 export type Choice = { found?: GraphFile; hidden?: GraphFile; barred?: GraphFile; fault?: Diagnostic };
@@ -58,5 +65,9 @@ function shelfOf(level: Level, ...folders: string[]): Shelf {
 	for (const peers of graphs.values()) {
 		for (const file of peers) file.rival = peers.find((peer) => peer !== file)?.source.path;
 	}
-	return { level, graphs, prose, faults };
+	const pipelines = folders
+		.filter((folder) => basename(folder) === "flows")
+		.flatMap((folder) => filesIn(join(dirname(folder), "pipelines"), /./).paths)
+		.map((path): GraphFile => ({ name: stemOf(path), level, source: { path, text: "" }, isPipeline: true }));
+	return { level, graphs, prose, pipelines, faults };
 }

@@ -91,6 +91,7 @@ const provider: Shape<string> = refined(text, (name, { at }, report) => {
 });
 
 const fileShape = lenient({
+	$schema: text,
 	circuitry: () => true,
 	title: text,
 	description: text,
