@@ -19,7 +19,7 @@ export function lowerPlan(name: string, file: FileSpec, body: GraphBlock): Plan 
 		policy: {
 			headless: !file.policy?.requireInteractive,
 			code: "RUN-CONFIRMATION-REQUIRED",
-			headlessMutations: true,
+			headlessMutations: !file.policy?.requireInteractive,
 			confirmProjectFile: false,
 			confirmMutations: false,
 		},
