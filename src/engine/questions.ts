@@ -32,7 +32,7 @@ export function ask(draft: Draft, visit: Visit, task: QuestionTask): void {
 /** A doubt about a command still waits, and a question that the script names is left to the script. */
 export function answerIfUnattended(draft: Draft, visit: Visit): void {
 	const { unattended, launch } = draft.state;
-	const isScripted = [visit.path, visit.address].some((key) => Object.hasOwn(launch.script ?? {}, key));
+	const isScripted = scriptedAnswer(launch.script ?? {}, placeOf(visit)) !== undefined;
 	if (!unattended || isScripted || visit.node.body.kind !== "question") return;
 	fallBack(draft, visit, { code: "NOBODY_TO_ASK", message: "The run is unattended, and the question has no default." });
 }
