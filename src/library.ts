@@ -61,7 +61,8 @@ export async function start<Input = Json, Result = Json>(
 	const built = builtOf(graph);
 	const plan: Plan = JSON.parse(JSON.stringify(built ? await planOf(built, cwd, options) : graph));
 	const code = built && codeOf(built);
-	if (code) await checkInputSchema(plan.name, code.inputSchema, input);
+	const schema = code?.inputSchema ?? plan.inputSchema;
+	if (schema) await checkInputSchema(plan.name, schema, input);
 	const launch = { plan, input, cwd, project: projectRoot(cwd), limits, script };
 	const { executors, agents } = await equip(launch, meansOf(options, code));
 	const owner = await startRun(home, { ...launch, agents }, { ...hostOf(options), executors });

@@ -1,6 +1,7 @@
 import { parse } from "node:path";
 import { type Diagnostic, isError, type Source } from "../formats/diagnostic.ts";
-import { faultOf, listed, quoted, Report } from "../formats/report.ts";
+import { faultOf, listed, quoted, Report, whyBroken } from "../formats/report.ts";
+import { count, flag, type Shape } from "../formats/shape.ts";
 import type { AgentDefinition } from "../formats/surroundings.ts";
 import type { Tree } from "../formats/tree.ts";
 import { frontmatterOf, parseYaml } from "../formats/yaml.ts";
@@ -33,10 +34,31 @@ export function readAgentFile(path: string): AgentFile {
 		systemMode: mode === undefined || mode === "append" ? mode : "replace",
 		model: word("model"),
 		thinking: thinkingOf(fields.get("thinking"), report),
-		tools: toolsOf(fields.get("tools"), report),
+		tools: namesOf(fields.get("tools"), report),
+		hasBlankTools: isBlank(fields.get("tools")) || undefined,
+		...extrasOf(fields, new Report(source)),
 	};
 	const diagnostics = report.diagnostics();
 	return { name: definition.name, source, definition: diagnostics.some(isError) ? undefined : definition, diagnostics };
+}
+
+/** Other readers of these files give some of these keys other meanings, so a fault in one spoils no definition. */
+function extrasOf(fields: Map<string, Tree>, report: Report): Partial<AgentDefinition> {
+	const read = <T>(key: string, shape: Shape<T>): T | undefined => {
+		const tree = fields.get(key);
+		return tree && !isBlank(tree) ? shape(tree, report) : undefined;
+	};
+	return {
+		description: read("description", wordOf),
+		skills: read("skills", namesOf),
+		mustCallTool: read("mustCallTool", flag) || undefined,
+		concurrency: read("concurrency", count),
+		misfit: whyBroken(report.diagnostics()) || undefined,
+	};
+}
+
+function isBlank(tree: Tree | undefined): boolean {
+	return tree?.value !== undefined && String(tree.value ?? "").trim() === "";
 }
 
 /** The body of a Markdown file as a model is sent it, however the file was saved. */
@@ -49,7 +71,7 @@ export function promptOf(body: string): string {
  * Many definitions were written for readers that take each line as `key: value`, and are not YAML as a whole. There
  * each entry is read alone, and one that is still not YAML, such as a description with a colon, is plain text.
  */
-function fieldsOf(report: Report, range: { start: number; end: number }): Map<string, Tree> {
+export function fieldsOf(report: Report, range: { start: number; end: number }): Map<string, Tree> {
 	const trial = new Report(report.source);
 	const whole = parseYaml(trial, { code: CODE, ...range })?.members;
 	if (whole && !trial.has(["DUPLICATE_KEY"])) return whole;
@@ -84,12 +106,13 @@ function thinkingOf(tree: Tree | undefined, report: Report): AgentDefinition["th
 }
 
 /** A list, or names between commas. The key with nothing after it is an empty list. */
-function toolsOf(tree: Tree | undefined, report: Report): string[] | undefined {
+function namesOf(tree: Tree | undefined, report: Report): string[] | undefined {
 	if (!tree) return undefined;
 	const written = (tree.items ?? [tree]).map((item) => wordOf(item, report) ?? "").join(",");
-	const names = written.replace(/^\[(.*)\]$/, "$1").split(",");
-	const tools = [...new Set(names.map((name) => name.trim()).filter(Boolean))];
-	const odd = tools.find((name) => /[[\]{}"']/.test(name));
-	if (odd) report.add(CODE, tree.at, `${quoted(odd)} is not a tool's name. Write the tools as [read, bash].`);
-	return tools;
+	const parts = written.replace(/^\[(.*)\]$/, "$1").split(",");
+	const names = [...new Set(parts.map((name) => name.trim()).filter(Boolean))];
+	const odd = names.find((name) => /[[\]{}"']/.test(name));
+	const cure = tree.key === "tools" ? "a tool's name. Write the tools as [read, bash]" : "a name. Write them as [a, b]";
+	if (odd) report.add(CODE, tree.at, `${quoted(odd)} is not ${cure}.`);
+	return names;
 }

@@ -1,15 +1,15 @@
 import { existsSync } from "node:fs";
-import { basename, dirname } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { compileGraph } from "../formats/compile.ts";
 import { compileWith } from "../formats/compile-with.ts";
 import type { Compiled, Diagnostic } from "../formats/diagnostic.ts";
 import { quoted, whyBroken } from "../formats/report.ts";
-import type { AgentDefinition, Lookup, PromptTemplate } from "../formats/surroundings.ts";
+import type { AgentDefinition, GraphLookup, Lookup, PromptTemplate, SkillDefinition } from "../formats/surroundings.ts";
 import { frontmatterOf } from "../formats/yaml.ts";
 import { promptOf } from "./agent-file.ts";
 import { filesIn, readSource } from "./files.ts";
 import { type Entry, type GraphFile, passedOver, untrustedText, withFileFaults } from "./graph-file.ts";
-import { type Drawer, foldersBeside, Library, type TemplatePath } from "./library.ts";
+import { type Drawer, foldersBeside, Library, remembered, type TemplatePath } from "./library.ts";
 import { isInside, realPath } from "./places.ts";
 import { choose, graphsOn, openShelves, type Shelf } from "./shelves.ts";
 
@@ -48,6 +48,8 @@ class Compilation {
 	readonly #access: Access;
 	readonly #callers: GraphFile[] = [];
 	readonly #compiled = new Map<GraphFile, Compiled>();
+	/** For each graph on a cycle of calls, the graph that it calls there, and the cycle in words. */
+	readonly #cycles = new Map<GraphFile, { callee: string; text: string }>();
 	readonly #templates = new Map<string, Lookup<PromptTemplate>>();
 
 	constructor(library: Library, access: Access) {
@@ -63,8 +65,14 @@ class Compilation {
 		const compiled = compile(file.source, {
 			agent: (name) => remembered(agents, name, () => this.#agent(name, file)),
 			template: (name) => remembered(this.#templates, name, () => this.#template(name)),
-			graph: (name) => this.#graph(name),
+			graph: (name): GraphLookup => {
+				const lookup = this.#graph(name);
+				const cycle = this.#cycles.get(file);
+				return cycle?.callee === name ? { ...lookup, cycle: cycle.text } : lookup;
+			},
 			file: (path) => this.#file(path, file),
+			script: (path) => this.#script(path, file),
+			skill: (name, agent) => this.#skill(name, agent),
 		});
 		this.#callers.pop();
 		return withFileFaults(file, compiled);
@@ -83,8 +91,11 @@ class Compilation {
 		const path = realPath(source.path);
 		const start = this.#callers.findIndex((file) => file.level !== "inline" && realPath(file.source.path) === path);
 		if (start >= 0) {
-			const cycle = [...this.#callers.slice(start), found].map((file) => file.name).join(" -> ");
-			return { fault: `A graph cannot call itself: ${cycle}.` };
+			const files = this.#callers.slice(start);
+			const text = [...files, found].map((file) => file.name).join(" -> ");
+			for (const [index, file] of files.entries())
+				this.#cycles.set(file, { callee: files[index + 1]?.name ?? name, text });
+			return { fault: `A graph cannot call itself: ${text}.` };
 		}
 		if (this.#callers.length > MAX_CALL_DEPTH) return { fault: `Calls nest more than ${MAX_CALL_DEPTH} deep here.` };
 		return { found: remembered(this.#compiled, found, () => this.compile(found)), source };
@@ -110,6 +121,18 @@ class Compilation {
 		const text = promptOf(frontmatterOf(source.text)?.body ?? source.text);
 		if (text !== "") return { found: { name, text }, source };
 		return { fault: `The template ${quoted(name)} is broken: ${source.path}: ${fault ?? "It has no prompt to send."}` };
+	}
+
+	#skill(name: string, agent: { name: string; path: string }): Lookup<SkillDefinition> {
+		const taken = this.#take(name, this.#library.skills(agent), ({ source }) => source.path);
+		if (!("thing" in taken)) return taken;
+		const { definition, source, fault } = taken.thing;
+		return fault ? { fault: `${source.path}: ${fault}` } : { found: definition, source };
+	}
+
+	#script(path: string, graph: GraphFile): Lookup<undefined> {
+		const lookup = this.#file(join(this.#library.repository, path), graph);
+		return "known" in lookup ? { known: lookup.known.map((name) => join(dirname(path), name)) } : lookup;
 	}
 
 	#file(written: string, graph: GraphFile): Lookup<undefined> {
@@ -155,10 +178,4 @@ class Compilation {
 	#warn(warning: Diagnostic): void {
 		this.warnings.set(`${warning.file}:${warning.line}:${warning.code}`, warning);
 	}
-}
-
-function remembered<Key, Value>(values: Map<Key, Value>, key: Key, make: () => Value): Value {
-	const value = values.get(key) ?? make();
-	values.set(key, value);
-	return value;
 }

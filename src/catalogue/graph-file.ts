@@ -13,6 +13,8 @@ export type GraphFile = {
 	level: Level;
 	source: Source;
 	fault?: string;
+	/** It lies in a `pipelines` folder, whose format is not read. */
+	isPipeline?: true;
 	/** Another file of its level that has its name. Between two, neither is chosen. */
 	rival?: string;
 	/** For a graph that was built in code: what gives its plan, in place of its text. */
@@ -50,7 +52,17 @@ export function isProse({ source, fault }: GraphFile): boolean {
 }
 
 /** What compiling the file's text gave, with the faults that the file has whatever its text. */
-export function withFileFaults({ name, source: { path }, fault, rival }: GraphFile, compiled: Compiled): Compiled {
+export function withFileFaults(file: GraphFile, compiled: Compiled): Compiled {
+	const {
+		name,
+		source: { path },
+		fault,
+		rival,
+	} = file;
+	if (file.isPipeline) {
+		const message = 'Pipelines are not read. Write this as a flow, in the "flows" folder beside this one.';
+		return { diagnostics: [faultOf(path, "pipeline-format-removed", message)] };
+	}
 	if (fault) return { diagnostics: [faultOf(path, "GRAPH_FILE", fault)] };
 	if (!rival) return compiled;
 	const message = `${path} and ${rival} are both named ${quoted(name)}. Rename or remove one.`;

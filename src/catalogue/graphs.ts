@@ -59,6 +59,7 @@ export async function listGraphs({
 			if (files[0]) diagnostics.push(faultOf(dirname(files[0].source.path), "PROJECT_GRAPH_UNTRUSTED", message));
 			continue;
 		}
+		for (const file of shelf.pipelines) graphs.push(await entryOf(file, site));
 		for (const [name, files] of shelf.graphs) {
 			const entries = await Promise.all(files.map((file) => entryOf(file, site)));
 			const winners = above.get(name);
@@ -97,7 +98,7 @@ export async function findGraph(graph: string | Source, lookup: Lookup): Promise
 	if (barred) throw untrusted(barred.source.path);
 	const shelves = openShelves(all, trusted);
 	// Whoever asks for such a file by name takes it for a graph, and is best told what it lacks.
-	const prose = shelves.flatMap((shelf) => shelf.prose).find(({ name }) => name === graph);
+	const prose = shelves.flatMap((shelf) => [...shelf.prose, ...shelf.pipelines]).find(({ name }) => name === graph);
 	if (prose) return entryOf(prose, site);
 	if (isKind(absolute(graph, cwd), "isFile")) return entryOf(atPath(graph, lookup), site);
 	throw unknown(graph, graphsOn(shelves));

@@ -3,8 +3,9 @@ import { basename, dirname, join } from "node:path";
 import { faultOf, quoted } from "../formats/report.ts";
 import { type AgentFile, readAgentFile } from "./agent-file.ts";
 import { filesIn, isKind } from "./files.ts";
-import { agentDir, isInside, projectRoot, realPath } from "./places.ts";
+import { agentDir, isInside, nearestHolding, projectRoot, realPath } from "./places.ts";
 import { SHIPPED_AGENTS, type Shelf } from "./shelves.ts";
+import { type SkillFile, skillsIn } from "./skill-file.ts";
 import { trustFolders } from "./trust.ts";
 
 export type TemplatePath = { name: string; path: string };
@@ -16,15 +17,19 @@ type Contents<Thing> = { things: Map<string, Thing>; fault?: string };
 /** All that graphs can name from one working directory. Each folder is read once, when it is first needed. */
 export class Library {
 	readonly root: string;
+	/** The top of the repository that the working directory is in, or with none, that directory. */
+	readonly repository: string;
 	readonly shelves: () => Shelf[];
 	/** Highest first. */
 	readonly templates: () => Drawer<string>[];
 	/** The working directory and the folders above it that trusting the project means. */
 	readonly #project: () => string[];
 	readonly #agentFolders = new Map<string, Contents<AgentFile>>();
+	readonly #skillFolders = new Map<string, Contents<SkillFile>>();
 
 	constructor(cwd: string, shelves: () => Shelf[], fromPi: TemplatePath[] = []) {
 		this.root = projectRoot(cwd);
+		this.repository = nearestHolding(cwd, [".git"]) ?? realPath(cwd);
 		this.shelves = once(shelves);
 		this.#project = once(() => [...new Set([realPath(cwd), ...trustFolders(cwd)])]);
 		this.templates = once(() => this.#templates(fromPi));
@@ -44,11 +49,17 @@ export class Library {
 			.filter((folder) => !user.includes(folder));
 		return [...new Set([...beside, ...project, ...user])].map((folder) => ({
 			isProjects: project.includes(folder) && !beside.includes(folder),
-			open: () => {
-				const contents = this.#agentFolders.get(folder) ?? agentsIn(folder);
-				this.#agentFolders.set(folder, contents);
-				return contents;
-			},
+			open: () => remembered(this.#agentFolders, folder, () => agentsIn(folder)),
+		}));
+	}
+
+	/** Highest first. An agent's own skills are trusted as it is. */
+	skills(agent: { name: string; path: string }): Drawer<SkillFile>[] {
+		const own = join(dirname(agent.path), basename(agent.name), "skills");
+		const project = this.#project().map((root) => join(root, ".pi", "skills"));
+		return [own, ...project, join(agentDir(), "skills")].map((folder) => ({
+			isProjects: project.includes(folder),
+			open: () => remembered(this.#skillFolders, folder, () => skillsIn(folder)),
 		}));
 	}
 
@@ -109,4 +120,10 @@ function once<Value extends object>(make: () => Value): () => Value {
 		value ??= make();
 		return value;
 	};
+}
+
+export function remembered<Key, Value>(values: Map<Key, Value>, key: Key, make: () => Value): Value {
+	const value = values.get(key) ?? make();
+	values.set(key, value);
+	return value;
 }

@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { Diagnostic } from "../formats/diagnostic.ts";
 import { GRAPH_FILE_ENDING, stemOf } from "../formats/recognise.ts";

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { absolute } from "../catalogue/places.ts";
 import type { Source } from "../formats/diagnostic.ts";
-import { readInputObject } from "../formats/input.ts";
-import type { JsonObject } from "../plan/json.ts";
+import { readInputJson } from "../formats/input.ts";
+import type { Json } from "../plan/json.ts";
 import { messageOf, Refusal } from "../plan/refusal.ts";
 import type { Front } from "./command.ts";
 
@@ -35,14 +35,14 @@ export function readSource(file: string, { cwd }: Front): Source {
 	}
 }
 
-/** The object of `--input`. */
-export async function readInput({ input }: { input?: string }, front: Front): Promise<JsonObject> {
-	return input === undefined ? {} : parseInput(await inputSource(input, front));
+/** The value of `--input`. */
+export async function readInput({ input }: { input?: string }, front: Front): Promise<Json | undefined> {
+	return input === undefined ? undefined : parseInput(await inputSource(input, front));
 }
 
-function parseInput(source: Source): JsonObject {
-	const { input, diagnostics } = readInputObject(source);
-	if (input && diagnostics.length === 0) return input;
+function parseInput(source: Source): Json {
+	const { input, diagnostics } = readInputJson(source);
+	if (input !== undefined && diagnostics.length === 0) return input;
 	const lines = diagnostics.map(({ file, line, column, message }) => `${file}:${line}:${column}: ${message}`);
 	throw new Refusal("BAD_INPUT", lines.join("\n"));
 }

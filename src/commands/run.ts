@@ -4,7 +4,7 @@ import type { Script } from "../engine/script.ts";
 import type { Plan } from "../plan/plan.ts";
 import { limitsOf } from "../plan/walk.ts";
 import { equip } from "../runtime/equip.ts";
-import { checkInput, textKeyOf } from "../runtime/input.ts";
+import { checkInput, inputOf } from "../runtime/input.ts";
 import { startRun } from "../runtime/launch.ts";
 import { attend, hostFor, outcomeReport } from "./attend.ts";
 import type { Front, Outcome, Report } from "./command.ts";
@@ -39,10 +39,10 @@ export async function launch(args: RunArgs, front: Front): Promise<Outcome> {
 	const given = await readInput(args, front);
 	const entry = await trustedGraph(args, front);
 	const written = withinSession(planOf(entry, front), front, { isInline: args.source !== undefined });
-	const input = args.text === undefined ? given : { ...given, [textKeyOf(written)]: args.text };
+	const input = inputOf(written, given, args.text);
 	checkInput(written, input);
-	if (entry.code)
-		await (await import("../runtime/input-schema.ts")).checkInputSchema(written.name, entry.code.inputSchema, input);
+	const schema = entry.code?.inputSchema ?? written.inputSchema;
+	if (schema) await (await import("../runtime/input-schema.ts")).checkInputSchema(written.name, schema, input);
 	for (const warning of entry.compiled.diagnostics) front.progress(diagnosticLine(warning, cwd));
 	const { plan, script } = await underScript(written, args, front);
 	const dryRun = args["dry-run"] || undefined;

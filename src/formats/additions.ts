@@ -1,6 +1,6 @@
 import { apply, type Expr, literal } from "../plan/expr.ts";
 import type { Path } from "../plan/json.ts";
-import type { Node } from "../plan/plan.ts";
+import type { Node, Plan } from "../plan/plan.ts";
 import type { Code } from "./codes.ts";
 import { quoted, type Report, whyBroken } from "./report.ts";
 import { count, object, refined, type Shape } from "./shape.ts";
@@ -22,7 +22,7 @@ export function forEachShape(path: Shape<Path>, code?: Code): Shape<ForEach> {
  */
 export function fanOut(node: Node, forEach: ForEach, verdicts?: string[]): Node {
 	const { body, input, contract, verdict, retry, timeoutMs, fatalTimeout, ...whole } = node;
-	const given = input ?? (body.kind === "graph" ? inputAt([ITEM]) : undefined);
+	const given = input ?? itemFor(body);
 	const item: Node = {
 		id: "",
 		body: bodyOnItem(body),
@@ -58,8 +58,22 @@ export function callee(
 	}
 	const { plan, diagnostics } = lookup.found;
 	if (!plan) return report.add(code, at, `The graph ${quoted(name)} is broken: ${whyBroken(diagnostics)}`);
-	const { body } = plan.root;
-	return { body: body.kind === "graph" ? { ...body, limits: plan.limits } : body, input: input && inputAt(input) };
+	return { body: calledBody(plan), input: input && calledInput(plan, required(input)) };
+}
+
+export function calledBody({ root: { body }, limits }: Plan): Node["body"] {
+	return body.kind === "graph" || body.kind === "sequence" ? { ...body, limits } : body;
+}
+
+/** The value as the graph takes it. A graph that takes a string takes anything, as indented JSON. */
+export function calledInput({ inputSchema, textInput }: Plan, value: Expr): Expr {
+	if (!inputSchema) return asObject(value, textInput);
+	return inputSchema.type === "string" && !inputSchema.enum ? apply("text", value) : value;
+}
+
+function itemFor({ kind }: Node["body"]): Expr | undefined {
+	if (kind === "graph") return asObject(required([ITEM]));
+	return kind === "sequence" ? required([ITEM]) : undefined;
 }
 
 function required(path: Path): Expr {
@@ -67,9 +81,8 @@ function required(path: Path): Expr {
 }
 
 /** A string becomes `{task}`, as it does on the command line. Only a string equals its own text. */
-function inputAt(path: Path): Expr {
-	const value = required(path);
-	return apply("if", apply("eq", apply("text", value), value), apply("object", literal("task"), value), value);
+function asObject(value: Expr, key = "task"): Expr {
+	return apply("if", apply("eq", apply("text", value), value), apply("object", literal(key), value), value);
 }
 
 /** A nested graph is left alone: its paths are those of its own state. */

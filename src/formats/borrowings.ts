@@ -1,8 +1,8 @@
 import type { Plan, Policy } from "../plan/plan.ts";
 import { byteLength } from "../plan/text.ts";
-import type { Compiled, Source } from "./diagnostic.ts";
+import type { Source } from "./diagnostic.ts";
 import { quoted } from "./report.ts";
-import type { AgentDefinition, Lookup, PromptTemplate, Surroundings } from "./surroundings.ts";
+import type { AgentDefinition, GraphLookup, Lookup, PromptTemplate, Surroundings } from "./surroundings.ts";
 
 /** A run stores a callee once for each call, so calls of calls multiply. */
 const MAX_CALLED_BYTES = 8 * 1024 * 1024;
@@ -22,8 +22,10 @@ export class Borrowings implements Surroundings {
 	agent = (name: string): Lookup<AgentDefinition> => this.#noted(this.#around.agent(name));
 	template = (name: string): Lookup<PromptTemplate> => this.#noted(this.#around.template(name));
 	file = (path: string): Lookup<undefined> => this.#noted(this.#around.file(path));
+	script = (path: string): Lookup<undefined> => this.#noted(this.#around.script(path));
+	skill: Surroundings["skill"] = (name, agent) => this.#noted(this.#around.skill(name, agent));
 
-	graph = (name: string): Lookup<Compiled> => {
+	graph = (name: string): GraphLookup => {
 		const lookup = this.#noted(this.#around.graph(name));
 		if (!("found" in lookup) || !lookup.found.plan) return lookup;
 		const { plan, sources = [] } = lookup.found;
@@ -48,7 +50,7 @@ export class Borrowings implements Surroundings {
 		return [...this.#callees.keys()].map((callee) => callee.policy).reduce(stricter, policy);
 	}
 
-	#noted<Value>(lookup: Lookup<Value>): Lookup<Value> {
+	#noted<Found extends Lookup<unknown>>(lookup: Found): Found {
 		if ("source" in lookup) this.#sources.set(lookup.source.path, lookup.source);
 		return lookup;
 	}
@@ -62,5 +64,6 @@ function stricter(left: Policy | undefined, right: Policy | undefined): Policy |
 		headlessMutations: left.headlessMutations && right.headlessMutations,
 		confirmProjectFile: left.confirmProjectFile || right.confirmProjectFile,
 		confirmMutations: left.confirmMutations || right.confirmMutations,
+		lacks: left.lacks ?? right.lacks,
 	};
 }

@@ -1,4 +1,5 @@
 import * as circuitry from "./circuitry/codes.ts";
+import * as flow from "./flow/codes.ts";
 import * as markdown from "./markdown/codes.ts";
 
 // The codes that are listed here are those of JSON graphs and of the catalogue. Each other format lists its own.
@@ -77,9 +78,15 @@ export const WARNINGS = [
 	"AGENT_SETTING_IGNORED",
 ] as const;
 
-const ALL_WARNINGS = [...WARNINGS, ...markdown.WARNINGS, ...circuitry.WARNINGS];
+const ALL_WARNINGS = [...WARNINGS, ...markdown.WARNINGS, ...circuitry.WARNINGS, ...flow.WARNINGS];
 
-export type Code = (typeof ERRORS | typeof markdown.ERRORS | typeof circuitry.ERRORS | typeof ALL_WARNINGS)[number];
+export type Code = (
+	| typeof ERRORS
+	| typeof markdown.ERRORS
+	| typeof circuitry.ERRORS
+	| typeof flow.ERRORS
+	| typeof ALL_WARNINGS
+)[number];
 
 export function severityOf(code: Code): "error" | "warning" {
 	return (ALL_WARNINGS as Code[]).includes(code) ? "warning" : "error";

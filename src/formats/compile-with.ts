@@ -14,7 +14,7 @@ export function compileWith(read: Reader, { path, text }: Source, surroundings: 
 	const source = { path, text: withoutMark(text) };
 	const report = new Report(source);
 	const borrowings = new Borrowings(surroundings);
-	const { plan, description, expanded, diagnostics: others = [] } = read(report, borrowings);
+	const { plan, description, expanded, signature, diagnostics: others = [] } = read(report, borrowings);
 	const diagnostics = [...report.diagnostics(), ...others];
 	const isSound = plan && !diagnostics.some(isError);
 	return {
@@ -23,6 +23,7 @@ export function compileWith(read: Reader, { path, text }: Source, surroundings: 
 		description,
 		diagnostics,
 		expanded: isSound ? expanded : undefined,
+		signature,
 		sources: borrowings.sources().filter((other) => other.path !== path),
 	};
 }
@@ -33,7 +34,7 @@ export function nowhere(onAsk?: () => void): Surroundings {
 		onAsk?.();
 		return { known: [] };
 	};
-	return { agent: unknown, template: unknown, graph: unknown, file: unknown };
+	return { agent: unknown, template: unknown, graph: unknown, file: unknown, script: unknown, skill: unknown };
 }
 
 /**

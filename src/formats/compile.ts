@@ -1,6 +1,7 @@
 import { compileCircuitry } from "./circuitry/compile.ts";
 import { compileWith, nowhere, type Reader } from "./compile-with.ts";
 import type { Compiled, Source } from "./diagnostic.ts";
+import { compileFlow } from "./flow/compile.ts";
 import { compileJson } from "./json/compile.ts";
 import { compileMarkdown } from "./markdown/compile.ts";
 import { type Format, formatOf } from "./recognise.ts";
@@ -11,11 +12,7 @@ const READERS: Record<Format, Reader> = {
 	markdown: compileMarkdown,
 	prose: compileMarkdown,
 	circuitry: compileCircuitry,
-	flow(report) {
-		const message = 'This is a flow, with "nodes" in its frontmatter, which is not a graph format that is read.';
-		report.add("GRAPH_FILE", 0, `${message} A Markdown graph has them under "graph".`);
-		return {};
-	},
+	flow: compileFlow,
 };
 
 /** Checks a graph file and lowers it to a plan. It never throws: whatever is wrong with the text is a diagnostic. */

@@ -1,5 +1,6 @@
 import type { Json } from "../plan/json.ts";
 import type { Plan } from "../plan/plan.ts";
+import type { Signature } from "./flow/signature.ts";
 
 export type Source = { path: string; text: string };
 
@@ -23,10 +24,12 @@ export type Compiled = {
 	expanded?: Json;
 	/** The other files that went into the plan, each once: agents, templates, links and callees, and theirs. */
 	sources?: Source[];
+	/** For a graph whose input and output have types. */
+	signature?: Signature;
 };
 
 /** What a format's reader gives. The faults of the file itself are in its report; `diagnostics` are other files'. */
-export type Lowered = { plan?: Plan; description?: string; expanded?: Json; diagnostics?: Diagnostic[] };
+export type Lowered = Partial<Pick<Compiled, "plan" | "description" | "expanded" | "signature" | "diagnostics">>;
 
 export function isError({ severity }: Diagnostic): boolean {
 	return severity === "error";

@@ -1,16 +1,20 @@
-import type { JsonObject } from "../plan/json.ts";
+import type { Json } from "../plan/json.ts";
 import type { Diagnostic, Source } from "./diagnostic.ts";
 import { parseJson } from "./json/parse.ts";
 import { Report } from "./report.ts";
-import { jsonObject } from "./shape.ts";
+import { json } from "./shape.ts";
 
 /** A run's input, held to the same rules as the JSON of a graph. It can be used only when there are no diagnostics. */
-export function readInputObject(source: Source): { input?: JsonObject; diagnostics: Diagnostic[] } {
+export function readInputJson(source: Source): { input?: Json; diagnostics: Diagnostic[] } {
 	const report = new Report(source);
-	if (!source.text.trimStart().startsWith("{")) {
-		report.add("GRAPH_FILE", 0, 'The input must be a JSON object, such as {"task": "…"}.');
+	if (!/^\s*(?:[{["]|(?:-?\d\S*|true|false)\s*$)/.test(source.text)) {
+		report.add(
+			"GRAPH_FILE",
+			0,
+			'The input must be JSON, such as {"task": "…"}. Plain text goes after the graph\'s name.',
+		);
 		return { diagnostics: report.diagnostics() };
 	}
 	const tree = parseJson(report);
-	return { input: tree && jsonObject(tree, report), diagnostics: report.diagnostics() };
+	return { input: tree && json(tree, report), diagnostics: report.diagnostics() };
 }

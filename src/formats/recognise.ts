@@ -2,7 +2,7 @@ import { parse } from "node:path";
 import type { Source } from "./diagnostic.ts";
 import { declaredName, hasTopKey } from "./json/parse.ts";
 
-/** A `flow` is a format that is not read. `prose` is Markdown with no frontmatter, such as a README. */
+/** `prose` is Markdown with no frontmatter, such as a README. */
 export type Format = "json" | "markdown" | "circuitry" | "flow" | "prose";
 
 /** The endings of the files that hold graphs. It is the content that decides a file's format. */
@@ -23,14 +23,21 @@ export function formatOf({ path, text }: Source): Format {
 		if (keys.has("graph")) return "markdown";
 		if (keys.has("circuitry") || isCircuitry) return "circuitry";
 		if (keys.has("nodes")) return "flow";
-		return /\.(?:ya?ml|json)$/i.test(path) ? "json" : "markdown";
+		if (/\.(?:ya?ml|json)$/i.test(path)) return "json";
+		return !keys.has("budget") && (keys.has("input") || isAmongFlows(path)) ? "flow" : "markdown";
 	}
 	if (/^\s*[{/]/.test(text)) {
 		if (hasTopKey(withoutMark(text), "circuitry")) return "circuitry";
 		if (isMarkdown && hasTopKey(withoutMark(text), "nodes")) return "json";
 	} else if (!isMarkdown && keysOf(text).has("circuitry")) return "circuitry";
-	if (isMarkdown) return "prose";
+	if (isMarkdown) return isAmongFlows(path) ? "flow" : "prose";
 	return isCircuitry ? "circuitry" : "json";
+}
+
+/** There any Markdown but a README is meant as a flow, and is refused as one if it is not. */
+function isAmongFlows(path: string): boolean {
+	const { dir, name } = parse(path);
+	return parse(dir).base === "flows" && name.toLowerCase() !== "readme";
 }
 
 /** The name of a file's graph, found without checking the file, so that a broken one can have it too. */

@@ -20,6 +20,8 @@ export type Plan = {
 	inputs?: string[];
 	/** The one of `inputs` that free text goes under. A plan without `inputs` takes it as `task`. */
 	textInput?: string;
+	/** The input is one value of any type, which must fit this. Free text is that value itself. */
+	inputSchema?: JsonObject;
 };
 
 /** A run-wide limit, under the name and failure code that its format gives it. Without `max` it is off. */
@@ -46,6 +48,8 @@ export type Policy = {
 	confirmProjectFile: boolean;
 	/** Each version of the file is confirmed once, when its agents may change files. */
 	confirmMutations: boolean;
+	/** Something that the project had not supplied when the graph was compiled. Only a dry run starts without it. */
+	lacks?: { code: string; message: string };
 };
 
 export type Node = {

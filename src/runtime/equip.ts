@@ -38,6 +38,8 @@ export async function equip(
 		throw new Refusal("USAGE", `A ${dry ? "dry" : "scripted"} run calls no model, so it takes none.`);
 	}
 	if (dry) return { executors: dry };
+	const lacks = plan.policy?.lacks;
+	if (lacks) throw new Refusal(lacks.code, `${plan.name} cannot run, and nothing was spent:\n${lacks.message}`);
 	const real: CommandExecutor = async (attempt) => (await import("../executors/command.ts")).runCommand(attempt);
 	if (script) {
 		const { scriptedAgent, scriptedCommand } = await import("../executors/scripted.ts");

@@ -3,6 +3,27 @@ import { didYouMean } from "../plan/nearest.ts";
 import type { Plan } from "../plan/plan.ts";
 import { Refusal } from "../plan/refusal.ts";
 
+/** The run's input, from the JSON and the free text that its launch gives. */
+export function inputOf(plan: Plan, given: Json | undefined, text: string | undefined): Json {
+	const { name, inputSchema } = plan;
+	if (!inputSchema) {
+		const fields = given ?? {};
+		if (!isObject(fields)) throw new Refusal("BAD_INPUT", 'The input must be a JSON object, such as {"task": "…"}.');
+		return text === undefined ? fields : { ...fields, [textKeyOf(plan)]: text };
+	}
+	const isText = inputSchema.type === "string";
+	if (text === undefined) return given ?? (isText ? "" : {});
+	if (!isText) {
+		throw new Refusal(
+			"BAD_INPUT",
+			`${name} takes JSON, not text. Give --input a value that fits ${JSON.stringify(inputSchema)}.`,
+		);
+	}
+	if (given !== undefined)
+		throw new Refusal("BAD_INPUT", `${name} takes one input. Give the text or --input, not both.`);
+	return text;
+}
+
 /** Refuses an input that cannot enter a run, or has a key that the plan does not take. */
 export function checkInput(plan: Plan, input: Json): void {
 	const fault = faultIn(input);
@@ -16,7 +37,7 @@ export function checkInput(plan: Plan, input: Json): void {
 }
 
 /** The key of the input that free text goes under. */
-export function textKeyOf(plan: Plan): string {
+function textKeyOf(plan: Plan): string {
 	if (!plan.inputs) return "task";
 	if (plan.textInput !== undefined) return plan.textInput;
 	const way =
