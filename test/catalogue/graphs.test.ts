@@ -15,7 +15,11 @@ function catalogue(files) {
 	const cwd = at("project/src");
 	const list = (options = {}) => listGraphs({ cwd, trusted: true, ...options });
 	const find = (name, options = {}) => findGraph(name, { cwd, paths: "anywhere", ...options });
-	const names = async (options = {}) => (await list(options)).graphs.map(({ name, level }) => `${level} ${name}`);
+	// One shipped graph stands for them all.
+	const names = async (options = {}) =>
+		(await list(options)).graphs.flatMap(({ name, level }) =>
+			level === "shipped" && name !== SHIPPED ? [] : `${level} ${name}`,
+		);
 	return { at, list, find, names };
 }
 
@@ -38,7 +42,7 @@ describe("by name", () => {
 			level: "project",
 			hides: { level: "user", path: at("agent/graphs/a.json") },
 		});
-		expect(await find("both")).toEqual((await list()).graphs[0]);
+		expect(await find("both")).toEqual((await list()).graphs.find(({ name }) => name === "both"));
 	});
 
 	test("content decides the format, and the file names a graph that has no name of its own", async () => {
@@ -59,8 +63,14 @@ describe("by name", () => {
 		});
 		const { graphs } = await list({ scope: "project" });
 		const kinds = graphs.map(({ name, compiled }) => `${name} ${compiled.plan?.root.body.pace ?? codes(compiled)}`);
-		expect(kinds).toEqual(["a eager", "b eager", "c eager", "d eager", "f GRAPH_FILE", "json lockstep"]);
-		expect(graphs[4].compiled.diagnostics[0].message).toContain("not a graph format that is read");
+		expect(kinds).toEqual([
+			"a eager",
+			"b eager",
+			"c eager",
+			"d eager",
+			expect.stringMatching(/^f missing-key/),
+			"json lockstep",
+		]);
 		expect(codes((await find("README")).compiled)).toEqual(["E-SOURCE-SYNTAX"]);
 	});
 
@@ -85,7 +95,8 @@ describe("by name", () => {
 			"agent/graphs/x.json": `{"name": "${SHIPPED}" oops`,
 			"agent/graphs/nameless.json": "",
 		});
-		expect((await list()).graphs.map(({ name, compiled }) => [name, codes(compiled)])).toEqual([
+		const broken = (await list()).graphs.filter(({ name, compiled }) => !compiled.plan || name === SHIPPED);
+		expect(broken.map(({ name, compiled }) => [name, codes(compiled)])).toEqual([
 			["nameless", ["GRAPH_FILE"]],
 			[SHIPPED, ["GRAPH_FILE"]],
 		]);

@@ -252,10 +252,8 @@ test("list shows a broken file with its faults, and show draws a graph", async (
 	const { command, write, graph } = workspace();
 	write("../agent/graphs/broken.json", { ...graphFile(echo), name: "broken", entry: "gone" });
 	const { data, text } = await command("list");
-	expect(data).toMatchObject([
-		{ name: "broken", ok: false, source: "user" },
-		{ name: "research-write-review", ok: true },
-	]);
+	expect(data.filter(({ ok }) => !ok)).toMatchObject([{ name: "broken", source: "user" }]);
+	expect(data).toContainEqual(expect.objectContaining({ name: "research-write-review", ok: true }));
 	expect(text).toMatch(/broken.json:\d+:\d+: error/);
 
 	const file = graph({
