@@ -1,6 +1,6 @@
 import { createInterface, type Interface, type Key } from "node:readline";
 import type { Front, Question } from "../commands/command.ts";
-import { printable, questionText, type Reading, readAnswer } from "../commands/dialog.ts";
+import { blankHint, printable, questionText, type Reading, readAnswer } from "../commands/dialog.ts";
 
 /** Lines that follow one another this closely were pasted, and are one reply. */
 const PASTE_MS = 30;
@@ -25,11 +25,13 @@ export class Terminal implements Required<Pick<Front, "confirm" | "ask" | "progr
 		const escapes = exit === undefined ? "" : `Escape chooses "${exit}". `;
 		this.progress(printable(`\n${questionText(question)}\n${comments}${escapes}Ctrl-D leaves the question open.`));
 		const next = (): Promise<string | undefined> => this.#reply("> ", signal, exit);
+		let wasBlank = false;
 		for (let reply = await next(); reply !== undefined; reply = await next()) {
-			if (reply.trim() === "") continue;
-			const reading = readAnswer(question, reply);
+			const isBlank = reply.trim() === "";
+			const reading = isBlank && !wasBlank ? undefined : readAnswer(question, reply);
 			if (reading) return reading;
-			this.progress("That is not one of the answers.");
+			this.progress(isBlank ? blankHint(question) : "That is not one of the answers.");
+			wasBlank = isBlank;
 		}
 		this.progress(signal.aborted ? `\n${question.id} is no longer asked here.` : "");
 		return undefined;

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ExtensionUIContext } from "@earendil-works/pi-coding-agent";
 import type { Question } from "../commands/command.ts";
-import { dueText, printable, type Reading, readAnswer } from "../commands/dialog.ts";
+import { blankHint, dueText, printable, type Reading, readAnswer } from "../commands/dialog.ts";
 import { show } from "./output.ts";
 import type { Seat, Session } from "./seat.ts";
 import { wrap } from "./views.ts";
@@ -59,10 +59,10 @@ async function typedAnswer(
 	question: Question,
 	input: (hint: string) => Promise<string | undefined>,
 ): Promise<Reading | undefined> {
-	for (let hint = ""; ; hint = "\n\nThe answer cannot be blank.") {
+	for (let hint = ""; ; hint = `\n\n${blankHint(question)}`) {
 		const typed = await input(hint);
 		if (typed === undefined) return undefined;
-		const reading = typed.trim() === "" ? undefined : readAnswer(question, typed);
+		const reading = typed.trim() === "" && hint === "" ? undefined : readAnswer(question, typed);
 		if (reading) return reading;
 	}
 }

@@ -1,4 +1,4 @@
-import { componentsOf } from "./components.ts";
+import { componentsOf, isCyclic } from "./components.ts";
 import type { GraphBlock, Target } from "./plan.ts";
 
 /** A node of a graph, or a lockstep join, as far as it matters to how often things run. */
@@ -35,18 +35,33 @@ export type Circuit = {
 
 /** `steps` is the graph's limit on them. */
 export function circuitOf(graph: GraphBlock, steps: number): Circuit {
-	const stations = graph.nodes.map(({ id }, at) => newStation(id, at));
-	const byId = new Map<Target, Station>();
-	for (const station of stations) byId.set(station.id as string, station);
-	const find = (targets: Target[] = []): Station[] =>
-		targets.map((target) => byId.get(target)).filter((station) => station !== undefined);
-	const entry = find(graph.entry);
+	const { stations, entry } = wire(graph);
+	const components = componentsOf(entry, nextOf);
+	components.forEach((members, component) => {
+		for (const station of members) station.component = component;
+	});
+	const circuit = { stations, entry, components, steps: graph.pace === "lockstep" ? steps : Infinity };
+	if (graph.pace === "lockstep" && stepsMatter(circuit)) limitBySteps(circuit);
+	return circuit;
+}
 
-	for (const { from, cases, otherwise } of graph.routes) {
-		const station = byId.get(from);
-		if (station) station.ways = [...cases.map(({ to }) => find(to)), find(otherwise)];
-	}
-	for (const { from, to } of graph.edges) alwaysLead(byId.get(from), find(to));
+function wire(graph: GraphBlock): Pick<Circuit, "stations" | "entry"> {
+	const byId = new Map<Target, Station>();
+	const stations = graph.nodes.map(({ id }, at) => {
+		const station = newStation(id, at);
+		byId.set(id, station);
+		return station;
+	});
+	const stationOf = (target: Target): Station => byId.get(target) as Station;
+	const isNode = (target: Target): boolean => typeof target === "string";
+	const find = (targets: Target[] = []): Station[] => targets.filter(isNode).map(stationOf);
+
+	graph.routes.forEach(({ from, cases, otherwise }) => {
+		const station = stationOf(from);
+		station.ways = [find(otherwise)];
+		for (const { to } of cases) station.ways.push(find(to));
+	});
+	for (const { from, to } of graph.edges) alwaysLead(stationOf(from), find(to));
 	graph.nodes.forEach(({ onError, visits }, at) => {
 		const station = stations[at] as Station;
 		if (onError?.to) station.ways.push(find(onError.to));
@@ -54,25 +69,25 @@ export function circuitOf(graph: GraphBlock, steps: number): Circuit {
 	});
 	for (const { from, to, quorum } of graph.joins) {
 		const sources = new Set(find(from));
-		const join = graph.pace === "eager" ? find(to)[0] : newStation(undefined, stations.length);
-		if (join) join.need = Math.max(1, quorum ?? sources.size);
-		if (!join || graph.pace === "eager") continue;
+		const join = graph.pace === "eager" ? stationOf(to[0] as string) : newStation(undefined, stations.length);
+		join.need = Math.max(1, quorum ?? sources.size);
+		if (graph.pace === "eager") continue;
 		stations.push(join);
 		alwaysLead(join, find(to));
 		for (const source of sources) alwaysLead(source, [join]);
 	}
-	for (const station of stations) {
+	stations.forEach((station) => {
 		const { ways, standIn } = station;
-		station.next = standIn ? [...ways.flat(), standIn] : ways.length === 1 ? (ways[0] as Station[]) : ways.flat();
-	}
-
-	const components = componentsOf(entry, ({ next }) => next);
-	components.forEach((members, component) => {
-		for (const station of members) station.component = component;
+		station.next = ways.length === 1 && !standIn ? (ways[0] as Station[]) : station.next.concat(standIn ?? [], ...ways);
 	});
-	const circuit = { stations, entry, components, steps: graph.pace === "lockstep" ? steps : Infinity };
-	if (graph.pace === "lockstep") limitBySteps(circuit);
-	return circuit;
+	return { stations, entry: find(graph.entry) };
+}
+
+/** They do not in a graph that has one branch, comes to no node twice, and has a step for each. */
+function stepsMatter({ stations, entry, components, steps }: Circuit): boolean {
+	const forks = (way: Station[]): boolean => way.length > 1;
+	const isPlain = (members: Station[]): boolean => !isCyclic(members, nextOf) && !members[0]?.ways.some(forks);
+	return stations.length > steps || forks(entry) || !components.every(isPlain);
 }
 
 function newStation(id: string | undefined, at: number): Station {
@@ -89,13 +104,12 @@ function newStation(id: string | undefined, at: number): Station {
 	};
 }
 
-function alwaysLead(station: Station | undefined, targets: Station[]): void {
-	for (const way of station?.ways ?? []) for (const target of targets) way.push(target);
+function alwaysLead(station: Station, targets: Station[]): void {
+	for (const way of station.ways) for (const target of targets) way.push(target);
 }
 
-export function isCyclic(members: Station[]): boolean {
-	const first = members[0] as Station;
-	return members.length > 1 || first.next.includes(first);
+export function nextOf({ next }: Station): Station[] {
+	return next;
 }
 
 /**
@@ -115,7 +129,7 @@ function limitBySteps({ stations, entry, components, steps }: Circuit): void {
 			// Every cycle has an arrow that is not on a shortest way from the entry.
 			if (delay > 0 && to.component === component && steps < Infinity) to.endsCycles = true;
 		};
-		if (isCyclic(members)) {
+		if (isCyclic(members, nextOf)) {
 			lasts[component] = Infinity;
 			for (const from of members) for (const to of from.next) if (to.component === component) spread(from, to);
 		}

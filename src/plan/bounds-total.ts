@@ -1,5 +1,5 @@
-import { type Circuit, isCyclic, type Station } from "./bounds-circuit.ts";
-import { componentsOf } from "./components.ts";
+import { type Circuit, nextOf, type Station } from "./bounds-circuit.ts";
+import { componentsOf, isCyclic } from "./components.ts";
 import { addressOf } from "./walk.ts";
 
 /** Why there is no bound: the addresses round a cycle that nothing limits, or that of a task with no timeout. */
@@ -91,7 +91,7 @@ class Tariff {
 		for (const { standIn } of stations) if (standIn?.endsCycles) this.#lastResorts.add(standIn);
 		for (const members of components) {
 			const only = members[0] as Station;
-			if (isCyclic(members) || this.#lastResorts.has(only)) this.#priceCycles(members);
+			if (isCyclic(members, nextOf) || this.#lastResorts.has(only)) this.#priceCycles(members);
 			else this.#prices[only.at] = this.#priceOf(only);
 		}
 		// An entry is visited at once, whatever join guards it.
@@ -125,7 +125,7 @@ class Tariff {
 		for (const knot of componentsOf(members, basisOf)) {
 			const first = knot[0] as Station;
 			let price: number;
-			if (knot.length > 1 || basisOf(first).includes(first)) price = this.#priceOfKnot(knot, basisOf);
+			if (isCyclic(knot, basisOf)) price = this.#priceOfKnot(knot, basisOf);
 			else if (!first.endsCycles) price = this.#priceOf(first);
 			else price = Math.max(this.#diversion(first), this.#lastResorts.has(first) ? 0 : leaving);
 			for (const { at } of knot) this.#prices[at] = price;
@@ -164,11 +164,11 @@ class Tariff {
 }
 
 /** A shortest one, from `start` on. */
-function cycleThrough(start: Station, nextOf: (station: Station) => Station[]): Station[] {
+function cycleThrough(start: Station, onward: (station: Station) => Station[]): Station[] {
 	const cameFrom = new Map<Station, Station>();
 	const queue = [start];
 	for (const from of queue)
-		for (const to of nextOf(from)) if (!cameFrom.has(to) && queue.push(to)) cameFrom.set(to, from);
+		for (const to of onward(from)) if (!cameFrom.has(to) && queue.push(to)) cameFrom.set(to, from);
 	const back: Station[] = [];
 	for (let at = cameFrom.get(start); at && at !== start; at = cameFrom.get(at)) back.push(at);
 	return [start, ...back.reverse()];

@@ -30,3 +30,8 @@ export function componentsOf<Vertex>(starts: Iterable<Vertex>, nextOf: (vertex: 
 	}
 	return components;
 }
+
+export function isCyclic<Vertex>(component: Vertex[], nextOf: (vertex: Vertex) => Vertex[]): boolean {
+	const first = component[0] as Vertex;
+	return component.length > 1 || nextOf(first).includes(first);
+}

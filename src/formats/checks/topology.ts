@@ -1,3 +1,4 @@
+import { componentsOf, isCyclic } from "../../plan/components.ts";
 import { pathText } from "../../plan/json.ts";
 import type { GraphBlock, Join, Target } from "../../plan/plan.ts";
 import { type Link, linksOf } from "../../plan/walk.ts";
@@ -23,7 +24,7 @@ export type Topology = {
 export function topologyOf(entry: string[], links: Link[], joins: Join[] = []): Topology {
 	const { forward, backward } = arrowsOf(links, joins);
 	const order = postorder(entry, forward, new Set()).reverse();
-	return { forward, backward, order, cyclic: onCycles(forward, backward) };
+	return { forward, backward, order, cyclic: onCycles(forward) };
 }
 
 export function reportUnreachable(graph: GraphBlock, { order }: Topology, placeOf: PlaceOf, report: Report): void {
@@ -94,13 +95,8 @@ function postorder(starts: Iterable<Vertex>, arrows: Arrows, seen: Set<Vertex>):
 	return order;
 }
 
-/** Kosaraju's algorithm: going backward in reverse postorder picks off one strongly connected component at a time. */
-function onCycles(forward: Arrows, backward: Arrows): Set<Vertex> {
-	const cyclic = new Set<Vertex>();
-	const seen = new Set<Vertex>();
-	for (const vertex of postorder(forward.keys(), forward, new Set()).reverse()) {
-		const component = seen.has(vertex) ? [] : postorder([vertex], backward, seen);
-		if (component.length > 1 || forward.get(vertex)?.includes(vertex)) for (const each of component) cyclic.add(each);
-	}
-	return cyclic;
+function onCycles(forward: Arrows): Set<Vertex> {
+	const nextOf = (vertex: Vertex): Vertex[] => forward.get(vertex) ?? [];
+	const components = componentsOf(forward.keys(), nextOf);
+	return new Set(components.filter((members) => isCyclic(members, nextOf)).flat());
 }
