@@ -4,7 +4,7 @@ import { eventsOf } from "../projections/project.ts";
 import { graphlogHome, projectRoot } from "./catalogue/places.ts";
 import type { Answer, Logged } from "./engine/events.ts";
 import type { TaskFunction } from "./executors/function.ts";
-import { type Built, builtOf, type Code, codeOf, type Graph, readerOf } from "./formats/builder/built.ts";
+import { type Built, builtOf, functionsOf, type Graph, readerOf } from "./formats/builder/built.ts";
 import { isError } from "./formats/diagnostic.ts";
 import type { Durability } from "./log/event-log.ts";
 import type { Json } from "./plan/json.ts";
@@ -60,11 +60,9 @@ export async function start<Input = Json, Result = Json>(
 	const input: Json = JSON.parse(JSON.stringify(options.input ?? {}));
 	const built = builtOf(graph);
 	const plan: Plan = JSON.parse(JSON.stringify(built ? await planOf(built, cwd, options) : graph));
-	const code = built && codeOf(built);
-	const schema = code?.inputSchema ?? plan.inputSchema;
-	if (schema) await checkInputSchema(plan.name, schema, input);
+	if (plan.inputSchema) await checkInputSchema(plan.name, plan.inputSchema, input);
 	const launch = { plan, input, cwd, project: projectRoot(cwd), limits, script };
-	const { executors, agents } = await equip(launch, meansOf(options, code));
+	const { executors, agents } = await equip(launch, meansOf(options, built));
 	const owner = await startRun(home, { ...launch, agents }, { ...hostOf(options), executors });
 	return { runId: owner.state.launch.runId, done: owner.done as Promise<OutcomeOf<Result>> };
 }
@@ -87,7 +85,7 @@ export async function resume<Result = Json>(
 		await placeOf(runId, options),
 		{ answer, limits },
 		hostOf(options),
-		({ launch, agents }) => equip(launch, { ...meansOf(options, built && codeOf(built)), recorded: agents }),
+		({ launch, agents }) => equip(launch, { ...meansOf(options, built), recorded: agents }),
 	);
 	return (resumed instanceof Owner ? await resumed.done : resumed) as OutcomeOf<Result>;
 }
@@ -138,8 +136,12 @@ async function planOf(built: Built, cwd: string, { projectTrusted = false }: Dri
 	throw new Refusal("INVALID_GRAPH", [`${name} cannot run:`, ...faults].join("\n  "), [], { diagnostics });
 }
 
-function meansOf({ functions, model, projectTrusted = false }: DriveOptions, code: Code | undefined): Means {
-	return { functions: { ...functions, ...code?.functions }, model, host: async () => ({ projectTrusted }) };
+function meansOf({ functions, model, projectTrusted = false }: DriveOptions, built: Built | undefined): Means {
+	return {
+		functions: { ...functions, ...(built && functionsOf(built)) },
+		model,
+		host: async () => ({ projectTrusted }),
+	};
 }
 
 function hostOf({ durability, ask }: DriveOptions): Omit<Host, "executors"> {

@@ -311,6 +311,8 @@ type Plan = {
   inputs?: string[];
   /** The one of `inputs` that free text goes under. A plan without `inputs` takes it as `task`. */
   textInput?: string;
+  /** The input is one value of any type, which must fit this. Without `inputs`, free text is that value itself. */
+  inputSchema?: JsonObject;
 };
 /** A run-wide limit, under the name and failure code that its format gives it. Without `max` it is off. */
 type Limit = {
@@ -335,6 +337,11 @@ type Policy = {
   confirmProjectFile: boolean;
   /** Each version of the file is confirmed once, when its agents may change files. */
   confirmMutations: boolean;
+  /** Something that the project had not supplied when the graph was compiled. Only a dry run starts without it. */
+  lacks?: {
+    code: string;
+    message: string;
+  };
 };
 type Node = {
   /** Unique within its block. */
@@ -1396,6 +1403,7 @@ type Outcome = {
   activeMs: number;
   /** A script stood in for the model. */
   scripted?: true;
+  dryRun?: true;
   resultDisplayBytes?: number;
 };
 /** `first` is the path of the first. `failed` includes absorbed failures. */

@@ -2,7 +2,8 @@ import { createRequire } from "node:module";
 import type { Jiti } from "jiti";
 import { CACHE } from "../../bin/cache.js";
 import type { Entry } from "../catalogue/graphs.ts";
-import { type Built, builtOf, type Code, codeOf, readerOf } from "../formats/builder/built.ts";
+import { type Built, builtOf, functionsOf, readerOf } from "../formats/builder/built.ts";
+import type { Functions } from "../formats/builder/lowering.ts";
 import type { Diagnostic, Source } from "../formats/diagnostic.ts";
 import { withoutMark } from "../formats/recognise.ts";
 import { faultOf } from "../formats/report.ts";
@@ -10,21 +11,21 @@ import * as library from "../index.ts";
 import { messageOf, Refusal } from "../plan/refusal.ts";
 import { diagnosticLine } from "./text/diagnostics.ts";
 
-/** A graph that is a program has `code` once it has been run to build its plan. */
-export type Loaded = Entry & { code?: Code };
+/** A graph that is a program has `functions` once it has been run to build its plan. */
+export type Loaded = Entry & { functions?: Functions };
 
 /** Runs the file of an entry that has `build`. The caller has seen to consent. */
 export async function loadEntry(entry: Entry): Promise<Loaded> {
 	const loaded = await load(entry.source);
 	if ("fault" in loaded) return { ...entry, compiled: { diagnostics: [loaded.fault] } };
 	const { built } = loaded;
-	return { ...(await (entry.build?.(readerOf(built)) ?? entry)), name: built.name, code: codeOf(built) };
+	return { ...(await (entry.build?.(readerOf(built)) ?? entry)), name: built.name, functions: functionsOf(built) };
 }
 
 /** The functions of a run, from the text that it recorded. What that text imports is loaded as it is now. */
-export async function recordedCode(source: Source, cwd: string): Promise<Code> {
+export async function functionsIn(source: Source, cwd: string): Promise<Functions> {
 	const loaded = await load(source);
-	if ("built" in loaded) return codeOf(loaded.built);
+	if ("built" in loaded) return functionsOf(loaded.built);
 	const problem = "The graph that the run recorded no longer loads. Put back what it imports, and resume again.";
 	throw new Refusal("INVALID_GRAPH", `${diagnosticLine(loaded.fault, cwd)}\n${problem}`);
 }

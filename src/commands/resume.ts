@@ -83,7 +83,7 @@ async function recordedFunctions(launch: RunStarted, args: ResumeArgs, front: Fr
 		const problem = `Resuming runs the code of ${source.path}, and the project is not trusted.`;
 		throw new Refusal("PROJECT_GRAPH_UNTRUSTED", `${problem} Ask the user to do it with /graph.`);
 	}
-	return (await (await import("./program.ts")).recordedCode(source, front.cwd)).functions;
+	return (await import("./program.ts")).functionsIn(source, front.cwd);
 }
 
 function answerOf(args: ResumeArgs, state: RunState): Answer | undefined {

@@ -41,7 +41,7 @@ export async function launch(args: RunArgs, front: Front): Promise<Outcome> {
 	const written = withinSession(planOf(entry, front), front, { isInline: args.source !== undefined });
 	const input = inputOf(written, given, args.text);
 	checkInput(written, input);
-	const schema = entry.code?.inputSchema ?? written.inputSchema;
+	const schema = written.inputSchema;
 	if (schema) await (await import("../runtime/input-schema.ts")).checkInputSchema(written.name, schema, input);
 	for (const warning of entry.compiled.diagnostics) front.progress(diagnosticLine(warning, cwd));
 	const { plan, script } = await underScript(written, args, front);
@@ -51,7 +51,7 @@ export async function launch(args: RunArgs, front: Front): Promise<Outcome> {
 	if (args.unattended) checkUnattended({ plan, script });
 	const { executors, agents } = await equip(
 		{ plan, script, dryRun, cwd },
-		{ functions: entry.code?.functions, model: args.model, warn: front.progress, host: () => piHost(cwd, args, front) },
+		{ functions: entry.functions, model: args.model, warn: front.progress, host: () => piHost(cwd, args, front) },
 	);
 	if (script || dryRun || agents) front.progress(setupText(agents, dryRun));
 	if (!dryRun) await confirmPolicy(entry, plan, args, front);

@@ -20,7 +20,7 @@ export type Plan = {
 	inputs?: string[];
 	/** The one of `inputs` that free text goes under. A plan without `inputs` takes it as `task`. */
 	textInput?: string;
-	/** The input is one value of any type, which must fit this. Free text is that value itself. */
+	/** The input is one value of any type, which must fit this. Without `inputs`, free text is that value itself. */
 	inputSchema?: JsonObject;
 };
 

@@ -6,7 +6,7 @@ import { Refusal } from "../plan/refusal.ts";
 /** The run's input, from the JSON and the free text that its launch gives. */
 export function inputOf(plan: Plan, given: Json | undefined, text: string | undefined): Json {
 	const { name, inputSchema } = plan;
-	if (!inputSchema) {
+	if (!inputSchema || plan.inputs) {
 		const fields = given ?? {};
 		if (!isObject(fields)) throw new Refusal("BAD_INPUT", 'The input must be a JSON object, such as {"task": "…"}.');
 		return text === undefined ? fields : { ...fields, [textKeyOf(plan)]: text };

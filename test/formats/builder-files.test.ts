@@ -92,3 +92,13 @@ test("Pi runs a file, with TypeBox and an agent", async (t) => {
 	const { stdout } = await headless("-p", "/graph run ./x.graph.ts hi --json").done;
 	expect(JSON.parse(stdout)).toMatchObject({ status: "completed", result: 3 });
 });
+
+test.for([
+	['{ type: "string" }', ["hi"], "hi"],
+	["{}", [], {}],
+	['{ properties: { a: { type: "string" }, b: { type: "string" } }, required: ["b"] }', ["hi"], { b: "hi" }],
+])("text on the command line goes where the input %s has room for it", async ([schema, words, result]) => {
+	const { write, command } = workspace();
+	const file = write("x.graph.ts", `${HEAD}export default graph("g", { input: ${schema} }).step("a", (s) => s.input);`);
+	expect((await command("run", file, ...words)).data.result).toEqual(result);
+});

@@ -5,7 +5,7 @@ import { nowhere, type Reader } from "../compile-with.ts";
 import { Report } from "../report.ts";
 import { type Draft, jsonOf, type Step, sequenceOf } from "./draft.ts";
 import { prepared } from "./lambdas.ts";
-import { inside, type Lowering, placeOfName } from "./lowering.ts";
+import { type Functions, inside, type Lowering, placeOfName } from "./lowering.ts";
 import { mistake } from "./mistakes.ts";
 import type { GraphOptions, Schema } from "./options.ts";
 
@@ -16,9 +16,6 @@ export type Graph<Input = unknown, Output = unknown> = {
 };
 
 export type Built = { name: string; options: GraphOptions<Schema>; draft: Draft };
-
-/** What a run needs of a built graph besides its plan. */
-export type Code = { functions: Lowering["functions"]; inputSchema: JsonObject };
 
 /** A graph is known by this key and not by its class, since the modules that it imports may have their own copy of the package. */
 export const BUILT: unique symbol = Symbol.for("pi-graphlog.built");
@@ -37,10 +34,10 @@ export function readerOf(built: Built): Reader {
 }
 
 /** Needs nothing that the graph names, which may be gone by the time that a run is resumed. */
-export function codeOf(built: Built): Code {
+export function functionsOf(built: Built): Functions {
 	const [functions, report] = [{}, new Report({ path: "", text: "" })];
 	planOf(built, { address: "", defaults: {}, functions, report, surroundings: nowhere() });
-	return { functions, inputSchema: inputSchemaOf(built) };
+	return functions;
 }
 
 export function callStep(draft: Draft, id: string, graph: unknown, given: unknown): Step {
@@ -66,11 +63,15 @@ function planOf(built: Built, lowering: Lowering): Plan {
 	const { name, options, draft } = built;
 	if (draft.steps.length === 0) lowering.report.add("EMPTY_GRAPH", 0, `${name} has no steps.`);
 	const root = { id: name, body: rootOf(built, lowering) };
-	return { name, description: options.description, root, limits: limitsOf(built), ...inputsOf(inputSchemaOf(built)) };
-}
-
-function inputSchemaOf({ options }: Built): JsonObject {
-	return jsonOf(options.input ?? TASK_INPUT);
+	const inputSchema = jsonOf<JsonObject>(options.input ?? TASK_INPUT);
+	return {
+		name,
+		description: options.description,
+		root,
+		limits: limitsOf(built),
+		inputSchema,
+		...inputsOf(inputSchema),
+	};
 }
 
 /** Free text goes to the one input that is text, or else to the one such that is required. */

@@ -7,13 +7,15 @@ import type { GraphOptions, Schema, StepAttempt } from "./options.ts";
 /** The code of a function task. It is handed the run's own values, and copies those that it reads. */
 type Callable = ((input: never, attempt: StepAttempt) => unknown) & { copiesInput: true };
 
+/** By the address of their nodes, which is the same each time that a source is loaded. */
+export type Functions = Record<string, Callable>;
+
 /** A graph can be called from several places, so its steps learn where they are only when it is lowered. */
 export type Lowering = {
 	/** That of the enclosing block. */
 	address: string;
 	defaults: GraphOptions<Schema>;
-	/** By the address of their nodes, which is the same each time that a source is loaded. */
-	functions: Record<string, Callable>;
+	functions: Functions;
 	report: Report;
 	surroundings: Surroundings;
 };
