@@ -49,14 +49,16 @@ function linesView(linesAt: (width: number) => string[], margin = " "): Componen
 	};
 }
 
-/** Wraps long lines under their own indentation, and leaves the others as they are. */
+/** Wraps long lines under their own indentation, or past the bullet of a plan's node, and leaves the others as they are. */
 export function wrap(text: string, width: number): string[] {
 	return text
 		.replaceAll("\t", "   ")
 		.split("\n")
 		.flatMap((line) => {
 			if (visibleWidth(line) <= width) return line;
-			const indent = " ".repeat(Math.min(Math.max(line.search(/\S/), 0), Math.floor(width / 3)));
-			return wrapTextWithAnsi(line.trimStart(), width - indent.length).map((part) => indent + part);
+			const lead = (/^\s*(?:○ )?/.exec(line) as RegExpExecArray)[0];
+			const first = lead.slice(Math.max(0, lead.length - Math.floor(width / 3)));
+			const parts = wrapTextWithAnsi(line.slice(lead.length), width - first.length);
+			return parts.map((part, at) => (at === 0 ? first : " ".repeat(first.length)) + part);
 		});
 }

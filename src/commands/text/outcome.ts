@@ -51,15 +51,17 @@ export function outcomeText(outcome: Outcome, prefix: string): string {
 			),
 		),
 		few(artifacts.map(({ visit, file }) => `Artifact of ${visit}: ${file}`)),
-		few(
-			kept.map(
-				({ visit, ref, files }) => `Kept: ${visit} changed ${plural(files, "file")} in its worktree, now on ${ref}`,
-			),
-		),
+		few(kept.toSorted((a, b) => Number(!a.base) - Number(!b.base)).map(keptText)),
 		failure ? failureText(failure) : "",
 		[statusLine(outcome), ...nextSteps(outcome, prefix)].join("\n"),
 	];
 	return sections.filter(Boolean).join("\n\n");
+}
+
+function keptText({ visit, ref, files, base }: Outcome["kept"][number]): string {
+	const kept = `Kept: ${base ? "the run" : visit} changed ${plural(files, "file")} in its worktree, now on ${ref}`;
+	if (!base || files === 0) return kept;
+	return `${kept}\nApply, at the top of the repository: git diff-tree -p --binary ${base.slice(0, 12)} ${ref} | git apply`;
 }
 
 function few(lines: string[]): string {
@@ -75,7 +77,7 @@ export function questionText(question: Question): string {
 	const choices =
 		form === "confirm"
 			? ["yes", "no"]
-			: options?.map((option, at) => (labels?.[at] ? `${option} (${labels[at]})` : option));
+			: options?.map((option, at) => (labels?.[at] && labels[at] !== option ? `${option} (${labels[at]})` : option));
 	const answers = choices && `Answers: ${choices.join(" | ")}${open ? ", or your own words" : ""}`;
 	return [`${id} asks:`, indent(prompt.trim()), answers, dueText(question)].filter(Boolean).join("\n");
 }

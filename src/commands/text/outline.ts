@@ -14,18 +14,19 @@ export function outlineOf(plan: Plan): string {
 	const bounds = new Map<string, Bound>();
 	boundOf(plan, bounds);
 
-	const linesOf = (node: Node, around: Place): string[] => {
+	const linesOf = (node: Node, around: Place, parent?: Node): string[] => {
 		if (node.hidden) return [];
 		const [address, path] = [addressOf(around.address, node.id), addressOf(around.path, node.id)];
 		const bound = boundText(bounds.get(address) as Bound);
-		const line = `${around.margin}○ ${facts(path, kindOf(node), factsOf(node), bound)}`;
+		const isBranch = parent?.body.kind === "parallel" && kindOf(node) === "sequence";
+		const line = `${around.margin}○ ${facts(path, isBranch ? "branch" : kindOf(node), factsOf(node), bound)}`;
 		return [line, ...linesIn(node, { address, path, margin: `${around.margin}  ` })];
 	};
 	const linesIn = (node: Node, place: Place): string[] => {
 		const { body } = node;
 		if (body.kind === "loop" || body.kind === "fan")
 			return linesIn(body.body, { ...place, path: place.path + (body.kind === "loop" ? "#n" : "[i]") });
-		if (body.kind !== "choice") return nodesIn(node).flatMap((child) => linesOf(child, place));
+		if (body.kind !== "choice") return nodesIn(node).flatMap((child) => linesOf(child, place, node));
 		return casesOf(body).flatMap(({ label, nodes }) => [
 			place.margin + oneLine(label, 200),
 			...nodes.flatMap((child) => linesOf(child, { ...place, margin: `${place.margin}  ` })),
