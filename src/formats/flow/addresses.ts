@@ -20,7 +20,7 @@ export type Miss = {
 	code: "unknown-address" | "invalid-address";
 	message: string;
 	name: string;
-	known: () => Iterable<string>;
+	known: Iterable<string>;
 };
 
 export const DIFF = "diff";
@@ -75,7 +75,7 @@ export class Addresses implements Typing {
 		// Its id has been refused.
 		if (this.#outline.byId.has(path[0] as string)) return { type: UNKNOWN, ref: { of: "record", path }, records: [] };
 		const message = `${quoted(address)} is not an address, which is names with dots between them and no indexing.`;
-		return { code: "invalid-address", message, name: address, known: () => [] };
+		return { code: "invalid-address", message, name: address, known: [] };
 	}
 
 	resolve(path: Path, place: Place): Found | Miss {
@@ -94,12 +94,12 @@ export class Addresses implements Typing {
 		if (spec && places.some(({ sequence, index }) => sequence === spec.sequence && spec.index < index)) {
 			return from(recordOf(this.outputOf(spec)));
 		}
-		const known = (): string[] => [
-			...places.flatMap(({ sequence, index }) => sequence.nodes.slice(0, index).map(({ id }) => id)),
-			...blocks.map(({ id }) => id),
-			...["input", DIFF, ...(map ? ["item"] : [])],
-		];
-		return { code: "unknown-address", message: unseenText(name, spec, places), name, known: spec ? () => [] : known };
+		return {
+			code: "unknown-address",
+			message: unseenText(name, spec, places),
+			name,
+			known: spec ? [] : namesAt(places, blocks),
+		};
 	}
 
 	/** What an enclosing block offers to the nodes inside it. */
@@ -117,7 +117,7 @@ export class Addresses implements Typing {
 						)}`
 					: "nothing";
 			const message = `${quoted(block.id)} has not ended here. From inside it, ${offer} can be read.`;
-			return { code: "unknown-address", message, name: part, known: () => parts };
+			return { code: "unknown-address", message, name: part, known: parts };
 		}
 		if (part !== "previous") {
 			return fieldsOf({ type: part === "carry" ? this.#carryOf(block) : LEDGER, ref, records: [] }, fields, ref.path);
@@ -167,14 +167,14 @@ export function fieldsOf(start: Found, fields: Path, written: Path): Found | Mis
 function noField(type: Type, name: string, owner: string): Miss {
 	if (type.kind === "text") {
 		const message = `${quoted(owner)} is text, which has no fields. An agent gives fields when it has an "output".`;
-		return { code: "invalid-address", message, name, known: () => [] };
+		return { code: "invalid-address", message, name, known: [] };
 	}
 	const fields = type.kind === "object" ? type.fields : undefined;
 	const output = fields?.get("output")?.type;
 	const isBelow = output?.kind === "object" && output.fields.has(name);
 	const hint = isBelow ? `Write ${quoted(`${owner}.output.${name}`)}.` : `It is ${typeText(type, 1)}.`;
 	const message = `${quoted(owner)} has no field ${quoted(name)}. ${fields && !isBelow ? `Its fields are ${listed([...fields.keys()], "and")}.` : hint}`;
-	return { code: "unknown-address", message, name, known: () => fields?.keys() ?? [] };
+	return { code: "unknown-address", message, name, known: fields?.keys() ?? [] };
 }
 
 function unseenText(name: string, spec: Spec | undefined, places: Place[]): string {
@@ -188,4 +188,11 @@ function unseenText(name: string, spec: Spec | undefined, places: Place[]): stri
 			? ` Its record from the iteration before is ${quoted(`${parent.id}.previous.${name}`)}.`
 			: "";
 	return `${quoted(name)} has not run yet here.${hint}`;
+}
+
+/** Lazy, since a file full of faults gets suggestions for only the first. */
+function* namesAt(places: Place[], blocks: Spec[]): Iterable<string> {
+	for (const { sequence, index } of places) yield* sequence.nodes.slice(0, index).map(({ id }) => id);
+	for (const { id, kind } of blocks) yield* kind === "map" ? [id, "item"] : [id];
+	yield* ["input", DIFF];
 }

@@ -181,7 +181,7 @@ class Condition {
 			: this.#resolve([name, ...fields]);
 		if ("ref" in found) return found;
 		const code = found.code === "invalid-address" ? "condition-type" : "condition-unknown-address";
-		return this.#refuse(node, code, found.message + this.#report.suggest(found.name, found.known()));
+		return this.#refuse(node, code, found.message + this.#report.suggest(found.name, found.known));
 	}
 
 	#call(node: Syntax & { op: "call" }, variables: Variables): Term {

@@ -55,7 +55,7 @@ export class Site {
 		const report = this.key(key);
 		const found = this.context.addresses.value(String(tree.value), place);
 		if (!("ref" in found)) {
-			report.add(found.code, tree.at, found.message + report.suggest(found.name, found.known()));
+			report.add(found.code, tree.at, found.message + report.suggest(found.name, found.known));
 			return { type: UNKNOWN, ref: { of: "record", path: [] }, records: [] };
 		}
 		if (tree.value !== DIFF) return found;
