@@ -43,7 +43,10 @@ describe.concurrent("print and JSON modes", () => {
 			.split("\n")
 			.map((line) => JSON.parse(line));
 		const [listed] = events.filter(({ type }) => type === "entry_appended");
-		t.expect(listed.entry.data).toMatchObject({ exitCode: 0, data: { 0: { name: "gate" } } });
+		t.expect(listed.entry.data).toMatchObject({
+			exitCode: 0,
+			data: t.expect.arrayContaining([t.expect.objectContaining({ name: "gate" })]),
+		});
 		t.expect([code, outcomesIn(events)]).toMatchObject([3, [{ status: "waiting" }]]);
 	});
 
