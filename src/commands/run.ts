@@ -26,6 +26,7 @@ export type RunArgs = GraphArgs & {
 	"dry-run"?: boolean;
 	strict?: boolean;
 	unattended?: boolean;
+	worktree?: boolean;
 };
 
 export async function run(args: RunArgs, front: Front): Promise<Report> {
@@ -46,11 +47,12 @@ export async function launch(args: RunArgs, front: Front): Promise<Outcome> {
 	for (const warning of entry.compiled.diagnostics) front.progress(diagnosticLine(warning, cwd));
 	const { plan, script } = await underScript(written, args, front);
 	const dryRun = args["dry-run"] || undefined;
+	const worktree = (args.worktree && !dryRun) || undefined;
 	checkOverrides(limitsOf(plan), limits);
 	if (!dryRun) checkPresence(plan, args, front);
 	if (args.unattended) checkUnattended({ plan, script });
 	const { executors, agents } = await equip(
-		{ plan, script, dryRun, cwd },
+		{ plan, script, dryRun, worktree, cwd },
 		{ functions: entry.functions, model: args.model, warn: front.progress, host: () => piHost(cwd, args, front) },
 	);
 	if (script || dryRun || agents) front.progress(setupText(agents, dryRun));
@@ -64,6 +66,7 @@ export async function launch(args: RunArgs, front: Front): Promise<Outcome> {
 		sources: [entry.source, ...(entry.compiled.sources ?? [])],
 		script,
 		dryRun,
+		worktree,
 		limits,
 		agents,
 		timeoutMs,

@@ -77,6 +77,7 @@ export const COMMANDS: readonly Command[] = [
 			limit,
 			script: { value: "FILE", describe: "answer agent nodes from a JSON or YAML file, with no model" },
 			"dry-run": { describe: "call no model and touch nothing; what --script does not answer is made up" },
+			worktree: { describe: "work in a git worktree, and keep the changes on a ref" },
 			scope,
 			strict,
 			unattended,

@@ -196,13 +196,16 @@ export type AttemptResult = (
 			said?: Said[];
 			/** The name of the target that a `session` task picked. */
 			next?: string;
-			/** The branch that a commit task has made the run's. */
-			branch?: string;
 	  }
 	| { failure: Failure }
 	/** The effect ended because it was cancelled. */
 	| { interrupted: true }
-) & { exit?: Exit; kept?: Kept };
+) & {
+	exit?: Exit;
+	kept?: Kept;
+	/** The branch that a commit task has made the run's, even if git then refused the commit. */
+	branch?: string;
+};
 
 /** How a command that did not pass ended, with the last of what it wrote to each stream. */
 export type Exit = { code?: number; signal?: string; stdout: string; stderr: string };
@@ -211,7 +214,13 @@ export type Exit = { code?: number; signal?: string; stdout: string; stderr: str
 export type Landing = { copy: string; landed: boolean; ref?: string; refused?: string };
 
 /** Changes that were made in a worktree and never landed, and the git ref that holds them. */
-export type Kept = { ref: string; commit: string; files: number };
+export type Kept = {
+	ref: string;
+	commit: string;
+	files: number;
+	/** For the whole run's worktree: the commit of the user's files that it began with. */
+	base?: string;
+};
 
 export type Said = { role: "assistant" | "tool"; content: string; name?: string };
 

@@ -155,7 +155,7 @@ function evolveVisit(state: RunState, event: VisitEvent): void {
 			break;
 		case "attempt_finished":
 			if ("output" in event) [visit.output, visit.verdict, visit.next] = [event.output, event.verdict, event.next];
-			if ("output" in event) state.branch = event.branch ?? state.branch;
+			state.branch = event.branch ?? state.branch;
 			if (event.kept) state.kept.set(event.kept.ref, { visit: visit.path, ...event.kept });
 			land(state, visit);
 			break;

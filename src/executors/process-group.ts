@@ -21,6 +21,8 @@ export type GroupOptions = {
 	 * kills at once, and what a program that finishes leaves in the background lives on.
 	 */
 	graceMs?: number;
+	/** Its stderr goes down the same pipe as its stdout, which keeps the two in order. */
+	joinsStreams?: boolean;
 	onData(data: Buffer, stream: "stdout" | "stderr"): void;
 	/** The program starts only after this, so it can never be running unknown to the log. */
 	onGroup(group: ProcessGroup): Promise<void>;
@@ -54,7 +56,7 @@ export async function runInGroup(argv: string[], options: GroupOptions): Promise
 	let complaint = "";
 	child.stdout.on("data", (data) => onData(data, "stdout"));
 	child.stderr.on("data", (data) => onData(data, "stderr"));
-	child.stderr.once("data", (data) => {
+	child[options.joinsStreams ? "stdout" : "stderr"].once("data", (data) => {
 		complaint = data.toString("latin1", 0, GATE_NAME.length);
 	});
 	let ending: Promise<void> | undefined;
@@ -85,13 +87,13 @@ export async function runInGroup(argv: string[], options: GroupOptions): Promise
 /** The waiting gate, or why there is none. */
 async function spawnGate(
 	argv: string[],
-	{ cwd, env = process.env }: GroupOptions,
+	{ cwd, env = process.env, joinsStreams }: GroupOptions,
 	mark: string,
 ): Promise<Child | string> {
 	// Some shells would take it for an option of `exec`.
 	if (argv[0]?.startsWith("-")) return 'Its name begins with "-".';
 	try {
-		const child = spawn("/bin/sh", ["-c", GATE, GATE_NAME, ...argv], {
+		const child = spawn("/bin/sh", ["-c", joinsStreams ? `${GATE} 2>&1` : GATE, GATE_NAME, ...argv], {
 			cwd,
 			env: { ...env, [MARK]: mark },
 			detached: true,

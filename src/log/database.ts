@@ -43,8 +43,12 @@ export function dataFiles(dir: string): string[] {
 	return readdirSync(databaseDir(dir)).filter((name) => /^(\d+\.(log|ldb)|MANIFEST-\d+|CURRENT)$/.test(name));
 }
 
-export async function openDatabase(dir: string, { create = false } = {}): Promise<Database> {
-	const db: Database = new Level(databaseDir(dir), { ...OPTIONS, createIfMissing: create, errorIfExists: create });
+export async function openDatabase(dir: string, { create }: { create?: true | "if missing" } = {}): Promise<Database> {
+	const db: Database = new Level(databaseDir(dir), {
+		...OPTIONS,
+		createIfMissing: !!create,
+		errorIfExists: create === true,
+	});
 	try {
 		await db.open();
 		return db;

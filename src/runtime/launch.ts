@@ -11,6 +11,7 @@ import { Owner, type Tenure } from "./owner.ts";
 import { placeOf, type RunPlace, runsDir } from "./runs.ts";
 import { serve } from "./serve.ts";
 import { summaryOf, writeSummary } from "./summary.ts";
+import { lockTree } from "./tree-lock.ts";
 
 /** What the process that takes a run brings to it. */
 export type Host = Pick<Tenure, "by" | "executors" | "ask" | "onRecord"> & { durability?: Durability };
@@ -55,20 +56,29 @@ function newRunId(): string {
 	return "abcdef"[Number.parseInt(hex.slice(-2), 16) % 6] + hex.slice(0, 9);
 }
 
-/** Announces this process as the run's owner, then stores `record`, which has been applied to the state. */
+/** Locks the tree if the run writes to it, announces this process as its owner, then stores `record`, already applied to the state. */
 export async function own(
 	place: RunPlace,
 	tenure: Omit<Tenure, "log">,
 	open: () => Promise<Tenure["log"]>,
 	record: LogRecord,
 ): Promise<Owner> {
+	const { state, by } = tenure;
+	const release = await lockTree(place.home, state.launch);
+	const onLeave: Tenure["onLeave"] = async ({ status }) => {
+		await release?.();
+		if (state.launch.worktree && status === "completed")
+			await (await import("../executors/git/worktree.ts")).closeRunWorktree(place);
+	};
 	let stored: Promise<void> | undefined;
 	const owner = await serve(place, async (address) => {
-		const { state, by } = tenure;
 		writeSummary(place.dir, summaryOf(state.launch, outcomeOf(state), { pid: process.pid, by, address }));
-		const taken = new Owner({ ...tenure, log: await open() });
+		const taken = new Owner({ ...tenure, onLeave, log: await open() });
 		stored = taken.commit(record);
 		return taken;
+	}).catch(async (error: unknown) => {
+		await release?.();
+		throw error;
 	});
 	await stored;
 	return owner;

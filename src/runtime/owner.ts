@@ -20,6 +20,8 @@ export type Tenure = {
 	ask?: Ask;
 	/** Is given each record of this tenure once it is stored, from the first. */
 	onRecord?: (record: LogRecord, runId: string) => void;
+	/** Called once no effect is left, while the log is still held. */
+	onLeave?: (outcome: Outcome) => Promise<void>;
 };
 
 /** The one process that holds a run's log, and the loop that drives it: decide, append, and only then perform. */
@@ -34,16 +36,18 @@ export class Owner {
 	readonly #records = new Subject<LogRecord>();
 	readonly #performer: Performer;
 	readonly #asker: Asker;
+	readonly #onLeave: Tenure["onLeave"];
 	#stored: Promise<void> = Promise.resolve();
 	#leaving = false;
 
-	constructor({ dir, log, state, by, executors, ask, onRecord }: Tenure) {
+	constructor({ dir, log, state, by, executors, ask, onRecord, onLeave }: Tenure) {
 		const { promise, resolve } = Promise.withResolvers<Outcome>();
 		this.dir = dir;
 		this.log = log;
 		this.state = state;
 		this.done = promise;
 		this.#finish = resolve;
+		this.#onLeave = onLeave;
 		if (onRecord) this.#records.subscribe((record) => onRecord(record, state.launch.runId));
 		this.#performer = new Performer({
 			dir,
@@ -155,6 +159,7 @@ export class Owner {
 		this.#asker.dismiss();
 		await this.#performer.abortAll();
 		const outcome = await conclude().catch((error: unknown) => this.#suspendedBy(error));
+		await this.#onLeave?.(outcome).catch(() => {});
 		await this.log.close().catch(() => {});
 		this.#records.complete();
 		this.#finish(outcome);

@@ -44,6 +44,7 @@ export function attemptOf(task, { onRecord, onTurn, ...fields } = {}) {
 		task,
 		prompt: { prompt: "Go" },
 		history: [],
+		copies: [],
 		recorded: [],
 		messages: [],
 		turns: 0,

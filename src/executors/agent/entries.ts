@@ -25,6 +25,8 @@ export type Note =
 	| { type: "own_session" }
 	/** The visit that began a thread which is held by an enclosing block. */
 	| { type: "thread_opened"; visit: string }
+	/** Stored before git is changed. The commit is known by its parent and its author's time, which no hook can alter. */
+	| { type: "commit"; branch: string; parent?: string; seconds: number }
 	| { type: "result_file"; path: string }
 	/** One reply towards a compaction, under the hash of its request. */
 	| { type: "summary"; request: string; message: AssistantMessage };
@@ -126,6 +128,8 @@ export function describeEntry(body: Json): Description {
 			return { text: "The node speaks in the run's own conversation." };
 		case "thread_opened":
 			return { text: "The node begins a conversation that later visits go on with." };
+		case "commit":
+			return { text: `The tree is to be committed on ${entry.branch}.` };
 		case "result_file":
 			return { text: `The result may be written to ${entry.path}.` };
 		case "custom":

@@ -1,7 +1,6 @@
 import type { AgentSetup } from "../../engine/events.ts";
 import type { Plan } from "../../plan/plan.ts";
 import type { AgentExecutor } from "../attempt.ts";
-import { inWorktrees } from "../git/worktree.ts";
 import { isInOwnSession } from "./briefing.ts";
 import { converse } from "./converse.ts";
 import type { PiHost } from "./host.ts";
@@ -25,11 +24,13 @@ export function piAgents(host: PiHost): PiAgents {
 		return workspace;
 	};
 	const execute: AgentExecutor = async (attempt) => {
-		const spoken = attempt.task.session && !isInOwnSession(attempt.recorded) ? await host.live?.(attempt) : undefined;
+		// The live conversation works in the user's own tree.
+		const mayBeLive = attempt.task.session && attempt.copies.length === 0 && !isInOwnSession(attempt.recorded);
+		const spoken = mayBeLive ? await host.live?.(attempt) : undefined;
 		return spoken ?? converse(attempt, workspaces.get(attempt.cwd) ?? open(attempt.cwd));
 	};
 	return {
 		prepare: async (plan, options) => prepare(plan, open(options.cwd), options),
-		execute: inWorktrees(execute),
+		execute,
 	};
 }

@@ -13,7 +13,6 @@ import {
 } from "../../plan/task.ts";
 import { agentsOf } from "../../plan/walk.ts";
 import { directoryFault } from "../directory.ts";
-import { repositoryOf } from "../git/worktree.ts";
 import { checkFor } from "../response/schema.ts";
 import { delegateTask, mayDelegate } from "./delegation.ts";
 import type { PiHost } from "./host.ts";
@@ -76,7 +75,6 @@ class Resolver {
 	readonly #launched: string | undefined;
 	readonly #defaults = new Map<string, Defaults>();
 	readonly #found = new Map<string, Found>();
-	#repositoryFaults: Promise<string[]> | undefined;
 	#chosen: Promise<string | undefined> | undefined;
 
 	constructor(workspace: Workspace, launched: string | undefined) {
@@ -113,7 +111,7 @@ class Resolver {
 			...("fault" in found ? [found.fault] : []),
 			...defaults.faults,
 			...(task.dropsUnknown ? [] : unknown),
-			...(await this.#placeFaults(task)),
+			...this.#placeFaults(task),
 			...(await schemaFaults(task)),
 		];
 		if ("fault" in found) return { faults, warnings };
@@ -155,14 +153,9 @@ class Resolver {
 		return defaults;
 	}
 
-	async #placeFaults(task: AgentTask): Promise<string[]> {
-		const { cwd } = this.#workspace;
-		if (!task.worktree) return [directoryFault(task.cwdFrom ? cwd : this.#workspace.cwdOf(task)) ?? []].flat();
-		this.#repositoryFaults ??= repositoryOf(cwd).then(
-			() => [],
-			(error) => [`It works in a worktree, and ${cwd} is in no git repository that can be used (${messageOf(error)}).`],
-		);
-		return this.#repositoryFaults;
+	#placeFaults(task: AgentTask): string[] {
+		const cwd = task.cwdFrom || task.worktree ? this.#workspace.cwd : this.#workspace.cwdOf(task);
+		return [directoryFault(cwd) ?? []].flat();
 	}
 }
 

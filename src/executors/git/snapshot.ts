@@ -2,7 +2,10 @@ import { existsSync } from "node:fs";
 import { cp, mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
-import { git, idOf, type Place } from "./git.ts";
+import { commitOf, git, idOf, type Place } from "./git.ts";
+
+/** A place whose index is a throwaway one. */
+export type Scratch = Place & { index: string };
 
 /**
  * A commit of the files as they stand, less those that git ignores, which descends from `HEAD` and all of `after`.
@@ -14,10 +17,18 @@ export async function snapshot(place: Place, message: string, after: (string | u
 	if (parents.length > 1) parents = (await git(place, "merge-base", "--independent", ...parents)).split("\n");
 	const [only] = parents;
 	if (only && parents.length === 1 && (await idOf(place, `${only}^{tree}`)) === tree) return only;
-	return git(place, "commit-tree", "--no-gpg-sign", "-m", message, ...parents.flatMap((each) => ["-p", each]), tree);
+	return commitOf(place, tree, message, parents);
 }
 
-async function treeOfFiles(place: Place): Promise<string> {
+export function treeOfFiles(place: Place): Promise<string> {
+	return withFilesStaged(place, async (_, tree) => tree);
+}
+
+/** Gives `work` an index of the files as they stand, and their tree. */
+export async function withFilesStaged<Result>(
+	place: Place,
+	work: (scratch: Scratch, tree: string) => Promise<Result>,
+): Promise<Result> {
 	const real = resolve(place.cwd, await git(place, "rev-parse", "--git-path", "index"));
 	const folder = await mkdtemp(join(tmpdir(), "graphlog-index-"));
 	const scratch = { ...place, index: join(folder, "index") };
@@ -25,8 +36,10 @@ async function treeOfFiles(place: Place): Promise<string> {
 		// A copy spares git reading every file. It needs the index's own time to know which entries to distrust.
 		if (existsSync(real)) await cp(real, scratch.index, { preserveTimestamps: true });
 		// Without `--sparse`, a file outside a sparse checkout's folders would be left out.
-		await git(scratch, "add", "--all", "--sparse");
-		return await git(scratch, "write-tree");
+		const stage = (): Promise<string> => git(scratch, "add", "--all", "--sparse");
+		// Git gives up on a file that vanishes as it reads, and another node may be at work in the same tree.
+		await stage().catch(stage).catch(stage);
+		return await work(scratch, await git(scratch, "write-tree"));
 	} finally {
 		await rm(folder, { recursive: true, force: true });
 	}

@@ -1,52 +1,88 @@
+import { existsSync, realpathSync } from "node:fs";
 import { mkdir } from "node:fs/promises";
-import { resolve } from "node:path";
+import { join, relative, resolve, sep } from "node:path";
 import type { AttemptResult, Kept } from "../../engine/events.ts";
 import { isRefusal, messageOf, Refusal } from "../../plan/refusal.ts";
-import type { AgentAttempt, AgentExecutor } from "../attempt.ts";
-import { nameOfVisit } from "../visit-name.ts";
-import { Checkout } from "./checkout.ts";
-import { git } from "./git.ts";
+import { mutates } from "../../plan/task.ts";
+import type { AgentAttempt, CommandAttempt, GitAttempt } from "../attempt.ts";
+import { Checkout, type Origin, type Run } from "./checkout.ts";
+import { git, idOf, type Place, repositoryOf } from "./git.ts";
 import { snapshot } from "./snapshot.ts";
+import { inTurn } from "./turns.ts";
 
-/** Gives each visit of a `worktree` task a worktree to work in. Other tasks pass straight through. */
-export function inWorktrees(execute: AgentExecutor): AgentExecutor {
+type Attempt = AgentAttempt | CommandAttempt | GitAttempt;
+type Executor<Given> = (attempt: Given) => Promise<AttemptResult>;
+
+/** Moves each attempt into the copy that it is inside, or a `worktree` task into one of its own. Others pass through. */
+export function inWorktrees<Given extends Attempt>(execute: Executor<Given>): Executor<Given> {
 	return async (attempt) => {
-		if (!attempt.task.worktree) return execute(attempt);
-		const checkout = new Checkout(attempt, nameOfVisit(attempt.visit));
-		let cwd: string;
+		const { task, copies } = attempt;
+		const own = task.kind === "agent" && task.worktree ? ownName(attempt) : undefined;
+		const innermost = own ?? copies.at(-1);
+		if (innermost === undefined) return execute(attempt);
+		const checkout = Checkout.of(attempt, innermost);
+		let moved: Given;
 		try {
-			cwd = await enter(checkout, attempt);
+			const root = await repositoryOf(attempt.cwd);
+			const around = await openCopies(attempt, root);
+			if (own) await checkout.open(root, async () => (await keptEarlier(attempt, root)) ?? originIn(around));
+			moved = { ...attempt, task: await taskIn(checkout.path, attempt, root) };
 		} catch (error) {
 			return failed("WORKTREE_FAILED", `The node's worktree cannot be made: ${messageOf(error)}`);
 		}
-		let result: AttemptResult;
-		try {
-			result = await execute({ ...attempt, task: { ...attempt.task, cwd } });
-		} catch (error) {
+		const result = await execute(moved).catch((error: unknown) => {
 			// The log has failed, so nothing can be reported. The worktree waits for the resume.
 			if (isRefusal(error)) throw error;
-			result = failed("AGENT_RUNTIME_ERROR", messageOf(error));
-		}
-		return leave(checkout, result);
+			return failed(task.kind === "agent" ? "AGENT_RUNTIME_ERROR" : "EXECUTION_ERROR", messageOf(error));
+		});
+		const onlyReads = task.kind === "diff" || (task.kind === "agent" && !own && !mutates(task));
+		if (onlyReads) return result;
+		const reported = await withKept(checkout, result);
+		if (own && "output" in reported) await tidy(checkout);
+		return reported;
 	};
 }
 
-/** Gives the folder of the worktree that stands for the run's own. */
-async function enter(checkout: Checkout, attempt: AgentAttempt): Promise<string> {
-	const root = await repositoryOf(attempt.cwd);
-	await checkout.open(
-		root,
-		async () => (await keptEarlier(root, attempt)) ?? snapshot({ cwd: root }, "Uncommitted work"),
-	);
-	const cwd = resolve(checkout.path, await git({ cwd: attempt.cwd }, "rev-parse", "--show-prefix"));
+/** An agent that is a fan's whole body has the same path as the copy around it. */
+function ownName({ visit, copies }: Attempt): string {
+	return copies.includes(visit) ? `${visit}/own` : visit;
+}
+
+/** Opens each copy that the attempt is inside from the one before, and gives the tree that it works in. */
+export async function openCopies(attempt: Attempt, root: string): Promise<Place> {
+	let place: Place = { cwd: root };
+	for (const name of attempt.copies) {
+		const around = place;
+		place = await Checkout.of(attempt, name).open(root, async () => ({
+			...(await originIn(around)),
+			// The whole run sees what it would in the user's tree, in a diff and a commit too.
+			head: name === "" ? await idOf(around, "HEAD") : undefined,
+		}));
+	}
+	return place;
+}
+
+async function originIn(around: Place): Promise<Origin> {
+	return { base: await inTurn(around.cwd, () => snapshot(around, "Uncommitted work")) };
+}
+
+/** The task, with its folder moved to the worktree at `top`. A folder outside the repository has no counterpart. */
+async function taskIn(top: string, { task, cwd: runCwd }: Attempt, root: string): Promise<Attempt["task"]> {
+	if (task.kind !== "agent" && task.kind !== "command") return task;
+	if (task.kind === "command" && task.atRoot) return { ...task, cwd: top };
+	const named = resolve(realpathSync(runCwd), task.kind === "agent" && task.worktree ? "." : (task.cwd ?? "."));
+	const exists = existsSync(named);
+	const inside = relative(root, exists ? realpathSync(named) : named);
+	if (inside.split(sep)[0] === "..") return task;
+	const cwd = join(top, inside);
 	// Git knows no empty or ignored folder.
-	await mkdir(cwd, { recursive: true });
-	return cwd;
+	if (exists) await mkdir(cwd, { recursive: true });
+	return { ...task, cwd };
 }
 
 /** The commit of the node's latest visit that kept one: for `a#3[2]`, that of `a#2[2]` or else `a#1[2]`. */
-async function keptEarlier(root: string, attempt: AgentAttempt): Promise<string | undefined> {
-	const [, node, count, item] = /^(.*#)(\d+)(\[\d+\]|)$/.exec(attempt.visit) ?? [];
+async function keptEarlier(attempt: Attempt, root: string): Promise<Origin | undefined> {
+	const [, node, count, item] = /^(.*#)(\d+)(\[\d+\]|)$/.exec(ownName(attempt)) ?? [];
 	if (!(Number(count) > 1)) return undefined;
 	const refs = await git(
 		{ cwd: root },
@@ -56,28 +92,30 @@ async function keptEarlier(root: string, attempt: AgentAttempt): Promise<string 
 	);
 	const commits = new Map(refs.split("\n").map((line) => line.split(" ") as [string, string]));
 	for (let earlier = Number(count) - 1; earlier > 0; earlier--) {
-		const commit = commits.get(new Checkout(attempt, nameOfVisit(`${node}${earlier}${item}`)).ref);
-		if (commit) return commit;
+		const base = commits.get(Checkout.of(attempt, `${node}${earlier}${item}`).ref);
+		if (base) return { base };
 	}
 	return undefined;
 }
 
-async function leave(checkout: Checkout, result: AttemptResult): Promise<AttemptResult> {
-	let kept: Kept | undefined;
+async function withKept(checkout: Checkout, result: AttemptResult): Promise<AttemptResult> {
 	try {
-		kept = await checkout.keep();
+		const kept = await checkout.keep();
+		return kept ? { ...result, kept } : result;
 	} catch (error) {
-		return failed(
-			"WORKTREE_FAILED",
-			`The work in ${checkout.path} is still there, and is on no ref: ${messageOf(error)}`,
-		);
+		const message = `The work in ${checkout.path} is still there, and is on no ref: ${messageOf(error)}`;
+		return { ...failed("WORKTREE_FAILED", message), branch: result.branch };
 	}
+}
+
+/** Removes the folder of a worktree that has been kept, unless it holds what its ref cannot. */
+async function tidy(checkout: Checkout): Promise<void> {
 	try {
-		if ("output" in result && (await checkout.unkept()).length === 0) await checkout.remove();
+		await checkout.checkKept();
+		await checkout.remove();
 	} catch {
 		// The work is safe, so a folder that will not go is no reason to fail. `rescueWorktrees` tries again.
 	}
-	return kept ? { ...result, kept } : result;
 }
 
 /** `unfinished`, so that a resume takes up the conversation and pays for none of it again. */
@@ -85,9 +123,12 @@ function failed(code: string, message: string): AttemptResult {
 	return { failure: { code, message, retryable: true, unfinished: true } };
 }
 
-/** The top folder of the repository that holds `cwd`. */
-export function repositoryOf(cwd: string): Promise<string> {
-	return git({ cwd }, "rev-parse", "--show-toplevel");
+/** For a run that has completed in a worktree of its own. */
+export async function closeRunWorktree(run: Run): Promise<void> {
+	const checkout = Checkout.of(run, "");
+	if (!(await checkout.place())) return;
+	await checkout.keep();
+	await tidy(checkout);
 }
 
 /** Keeps and removes the worktrees that a run has left. If any holds work that cannot be kept, it refuses and removes none. */
@@ -98,8 +139,7 @@ export async function rescueWorktrees(dir: string, runId: string): Promise<Kept[
 		try {
 			const kept = await checkout.keep();
 			if (kept) rescued.push(kept);
-			const nested = await checkout.unkept();
-			if (nested.length > 0) throw new Error(`it holds other repositories: ${nested.join(", ")}`);
+			await checkout.checkKept();
 		} catch (error) {
 			const fault = `The work in ${checkout.path} cannot all be kept on a ref: ${messageOf(error)}`;
 			throw new Refusal("WORKTREE_UNKEPT", `${fault}\nMove or delete that folder, and try again.`);
