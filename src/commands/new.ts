@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { dirname, join, relative } from "node:path";
+import { basename, dirname, join, relative } from "node:path";
+import { readAgentFile } from "../catalogue/agent-file.ts";
 import { filesIn, isKind } from "../catalogue/files.ts";
 import type { Entry } from "../catalogue/graphs.ts";
 import { foldersBeside } from "../catalogue/library.ts";
@@ -78,7 +79,7 @@ function agentFiles({ source, compiled }: Entry, folder: string, cwd: string): N
 	const left = foldersBeside(source.path).filter((each) => !reachable.includes(each));
 	const definitions = (compiled.sources ?? []).filter(({ path }) => left.includes(dirname(path)));
 	return definitions.flatMap(({ path: definition }) =>
-		[definition, ...filesUnder(definition.replace(/\.md$/, ""))].flatMap((path) => {
+		[definition, ...skillFiles(definition)].flatMap((path) => {
 			const content = readFileSync(path);
 			const places = near.map((each) => join(each, relative(dirname(definition), path)));
 			const rival = places.find((place) => existsSync(place));
@@ -90,7 +91,8 @@ function agentFiles({ source, compiled }: Entry, folder: string, cwd: string): N
 	);
 }
 
-function filesUnder(folder: string): string[] {
+function skillFiles(definition: string): string[] {
+	const folder = join(dirname(definition), basename(readAgentFile(definition).name), "skills");
 	if (!isKind(folder, "isDirectory")) return [];
 	const paths = readdirSync(folder, { recursive: true, encoding: "utf8" }).map((name) => join(folder, name));
 	return paths.filter((path) => isKind(path, "isFile"));

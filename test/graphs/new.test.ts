@@ -66,14 +66,14 @@ test("it says when the copy hides a graph, and when it cannot write", async () =
 test("agents that lie beside the original come along, and replace none", async () => {
 	const { command, write, cwd } = workspace();
 	write("../agent/graphs/mine.md", `\uFEFF${calling("scout").replaceAll("\n", "\r\n")}`);
-	write("../agent/graphs/agents/scout.md", "---\nname: scout\n---\nLook.");
+	write("../agent/graphs/agents/looker.md", "---\nname: scout\n---\nLook.");
 	write("../agent/graphs/agents/scout/skills/dig/SKILL.md", "Dig.");
 	expect((await command("new", "a", "--from", "mine")).exitCode).toBe(0);
 	expect(read(cwd, ".pi/graphs/agents/scout/skills/dig/SKILL.md")).toBe("Dig.");
 	expect((await command("new", "b", "--from", "mine")).data.written).toHaveLength(1);
 
-	write(".pi/graphs/agents/scout.md", "---\nname: scout\n---\nEdited.");
-	expect((await command("new", "c", "--from", "mine")).text).toMatch(/scout.md differs/);
+	write(".pi/graphs/agents/looker.md", "---\nname: scout\n---\nEdited.");
+	expect((await command("new", "c", "--from", "mine")).text).toMatch(/looker.md differs/);
 	expect(existsSync(join(cwd, ".pi/graphs/c.md"))).toBe(false);
 });
 
