@@ -131,7 +131,11 @@ class Compilation {
 	}
 
 	#script(path: string, graph: GraphFile): Lookup<undefined> {
-		const lookup = this.#file(join(this.#library.repository, path), graph);
+		const { repository } = this.#library;
+		const whole = join(repository, path);
+		// That it is absent is said first, since trusting the project would not help.
+		const lookup =
+			isInside(realPath(whole), repository) && !existsSync(whole) ? besideOf(whole) : this.#file(whole, graph);
 		return "known" in lookup ? { known: lookup.known.map((name) => join(dirname(path), name)) } : lookup;
 	}
 
@@ -145,7 +149,7 @@ class Compilation {
 			if (!this.#access.trusted) return { fault: untrustedText(path) };
 			this.usesProject = true;
 		}
-		if (!existsSync(path)) return { known: filesIn(dirname(path), /./).paths.map((each) => basename(each)) };
+		if (!existsSync(path)) return besideOf(path);
 		const { source, fault } = readSource(path);
 		return fault ? { fault: `${path}: ${fault}` } : { found: undefined, source };
 	}
@@ -178,4 +182,8 @@ class Compilation {
 	#warn(warning: Diagnostic): void {
 		this.warnings.set(`${warning.file}:${warning.line}:${warning.code}`, warning);
 	}
+}
+
+function besideOf(path: string): Miss {
+	return { known: filesIn(dirname(path), /./).paths.map((each) => basename(each)) };
 }
