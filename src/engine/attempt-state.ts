@@ -20,6 +20,7 @@ export function beginAttempt(state: RunState, visit: Visit, event: AttemptStarte
 	const ordinal = (state.ordinals.get(counted) ?? 0) + 1;
 	state.ordinals.set(counted, ordinal);
 	charge(visit, countAttempt);
+	for (let block = visit.parent; block && !block.hasAttempted; block = block.parent) block.hasAttempted = true;
 	visit.attempt = {
 		number: event.attempt,
 		ordinal,

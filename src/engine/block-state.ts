@@ -33,11 +33,12 @@ export function startBlock(state: RunState, visit: Visit, input: Json | undefine
 	if (block.kind === "loop") visit.loop = { iterations: 0, previous: undefined, carry: input, stop: undefined };
 	if ("copies" in block && block.copies)
 		visit.landings = { rounds: 0, task: undefined, isDone: false, results: new Map() };
-	// In a graph, a block that will run nothing still uses an attempt, or a cycle through it would escape every limit.
-	const hasItems = block.kind === "fan" && Array.isArray(input) && input.length > 0 && input.length <= block.max;
-	const isIdle = block.kind === "fan" ? !hasItems : block.kind !== "graph" || (visit.node.input && input === undefined);
-	if (isIdle && visit.parent?.graph) charge(visit, (meter) => meter.attempts++);
 	move(state, visit, "running");
+}
+
+/** In a graph, a block that ends having attempted nothing uses an attempt, or a cycle through it would escape every limit. */
+export function chargeIfIdle(visit: Visit): void {
+	if (visit.children && visit.parent?.graph && !visit.hasAttempted) charge(visit, (meter) => meter.attempts++);
 }
 
 export function chooseCase(block: Visit, chosen: number | undefined): void {

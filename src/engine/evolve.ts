@@ -1,6 +1,15 @@
 import { Refusal } from "../plan/refusal.ts";
 import { beginAttempt, charge, recordMessage, takeOff } from "./attempt-state.ts";
-import { addChild, chooseCase, commitChild, endIteration, forgetChildren, reopen, startBlock } from "./block-state.ts";
+import {
+	addChild,
+	chargeIfIdle,
+	chooseCase,
+	commitChild,
+	endIteration,
+	forgetChildren,
+	reopen,
+	startBlock,
+} from "./block-state.ts";
 import { childrenOf } from "./blocks/children.ts";
 import type { Ledger } from "./blocks/frames.ts";
 import { commitStep, joinOf } from "./blocks/graph-state.ts";
@@ -194,6 +203,7 @@ function evolveEnding(state: RunState, visit: Visit, event: VisitEvent): void {
 		case "visit_succeeded":
 			if (event.output !== undefined) visit.output = event.output;
 			else if (visit.children && !visit.node.artifact) visit.output = outputOf(visit);
+			chargeIfIdle(visit);
 			visit.verdict = event.verdict ?? visit.verdict;
 			visit.writes = event.writes;
 			move(state, visit, "succeeded");
@@ -201,6 +211,7 @@ function evolveEnding(state: RunState, visit: Visit, event: VisitEvent): void {
 		case "visit_failed":
 			// An attempt that is refused before it begins never has an effect.
 			state.inFlight.delete(visit);
+			chargeIfIdle(visit);
 			[visit.failure, visit.writes, visit.verdict] = [event.failure, event.absorbed, undefined];
 			if (event.absorbed)
 				state.absorbed.push({ visit: visit.path, code: event.failure.code, message: event.failure.message });

@@ -1,6 +1,8 @@
 import { refsIn } from "../plan/expr.ts";
 import { exprText } from "../plan/expr-text.ts";
-import type { Block, GraphBlock } from "../plan/plan.ts";
+import { inputFaults } from "../plan/inputs.ts";
+import type { Json } from "../plan/json.ts";
+import type { Block, GraphBlock, Node } from "../plan/plan.ts";
 import { isBlock } from "../plan/walk.ts";
 import { advanceTask, startAttempt } from "./attempts.ts";
 import { eager } from "./blocks/eager.ts";
@@ -12,6 +14,7 @@ import { choice, sequence } from "./blocks/sequence.ts";
 import type { Draft } from "./draft.ts";
 import { fail } from "./endings.ts";
 import { evaluate } from "./evaluate.ts";
+import type { Failure } from "./events.ts";
 import { conclude } from "./halt.ts";
 import { within } from "./limits.ts";
 import { read, type Visit } from "./state.ts";
@@ -43,11 +46,18 @@ export function start(draft: Draft, visit: Visit): void {
 	const given = body.kind === "fan" ? body.items : body.kind === "loop" ? body.carry?.first : input;
 	const value = visit.parent && given && evaluate(given, (ref) => read(visit, ref, "keep"));
 	draft.emit({ type: "block_started", visit: visit.path, kind: body.kind, input: value });
-	const required = visit.parent && value === undefined ? refsIn(input).find((ref) => ref.required) : undefined;
-	if (required)
-		fail(draft, visit, { code: "MISSING_INPUT", message: `${exprText({ ref: required })} is missing.`, repeats: true });
+	const failure = visit.parent && inputFailure(visit.node, value);
+	if (failure) fail(draft, visit, failure);
 	else ruleOf(body).begin(draft, visit);
 	draft.wake(visit);
+}
+
+/** A block that is not given what it needs fails before anything in it is paid for. */
+function inputFailure({ body, input }: Node, value: Json | undefined): Failure | undefined {
+	const required = value === undefined ? refsIn(input).find((ref) => ref.required) : undefined;
+	if (required) return { code: "MISSING_INPUT", message: `${exprText({ ref: required })} is missing.`, repeats: true };
+	const faults = body.kind === "graph" && body.inputs && value !== undefined ? inputFaults(body.inputs, value) : [];
+	return faults.length > 0 ? { code: "BAD_INPUT", message: faults.join(" "), repeats: true } : undefined;
 }
 
 /** Makes every decision that is due. */

@@ -113,6 +113,7 @@ export type Visit = {
 	comments: string[] | undefined;
 	/** These are a block's, once it has started, and depend on its kind. */
 	children: Children | undefined;
+	hasAttempted: boolean;
 	meter: Meter | undefined;
 	graph: GraphState | undefined;
 	frame: Frame | undefined;
@@ -163,6 +164,7 @@ export function newVisit(path: string, address: string, node: Node, parent?: Vis
 		writes: undefined,
 		comments: undefined,
 		children: undefined,
+		hasAttempted: false,
 		meter: undefined,
 		graph: undefined,
 		frame: undefined,

@@ -61,8 +61,9 @@ export function callee(
 	return { body: calledBody(plan), input: input && calledInput(plan, required(input)) };
 }
 
-export function calledBody({ root: { body }, limits }: Plan): Node["body"] {
-	return body.kind === "graph" || body.kind === "sequence" ? { ...body, limits } : body;
+export function calledBody({ root: { body }, limits, inputs, textInput }: Plan): Node["body"] {
+	if (body.kind === "graph") return { ...body, limits, inputs, textInput };
+	return body.kind === "sequence" ? { ...body, limits } : body;
 }
 
 /** The value as the graph takes it. A graph that takes a string takes anything, as indented JSON. */
@@ -71,9 +72,9 @@ export function calledInput({ inputSchema, textInput }: Plan, value: Expr): Expr
 	return inputSchema.type === "string" && !inputSchema.enum ? apply("text", value) : value;
 }
 
-function itemFor({ kind }: Node["body"]): Expr | undefined {
-	if (kind === "graph") return asObject(required([ITEM]));
-	return kind === "sequence" ? required([ITEM]) : undefined;
+function itemFor(body: Node["body"]): Expr | undefined {
+	if (body.kind === "graph") return asObject(required([ITEM]), body.textInput);
+	return body.kind === "sequence" ? required([ITEM]) : undefined;
 }
 
 function required(path: Path): Expr {

@@ -186,6 +186,9 @@ export type GraphBlock = {
 	ending?: Ending;
 	/** A nested graph's own limits, which measure each visit of it. The root's are the plan's. */
 	limits?: Limit[];
+	/** For a nested graph, as on a plan. */
+	inputs?: string[];
+	textInput?: string;
 	state: StateSpec;
 	entry: string[];
 	nodes: Node[];

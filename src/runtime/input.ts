@@ -1,5 +1,5 @@
+import { inputFaults } from "../plan/inputs.ts";
 import { faultIn, isObject, type Json } from "../plan/json.ts";
-import { didYouMean } from "../plan/nearest.ts";
 import type { Plan } from "../plan/plan.ts";
 import { Refusal } from "../plan/refusal.ts";
 
@@ -28,11 +28,7 @@ export function inputOf(plan: Plan, given: Json | undefined, text: string | unde
 export function checkInput(plan: Plan, input: Json): void {
 	const fault = faultIn(input);
 	if (fault) throw new Refusal("BAD_INPUT", `The input cannot be used: ${fault}.`);
-	if (!plan.inputs) return;
-	if (!isObject(input)) throw badInput(plan, ["The input must be an object."]);
-	const known = new Set(plan.inputs);
-	const unknown = Object.keys(input).filter((key) => !known.has(key));
-	const faults = unknown.slice(0, 20).map((key) => `There is no input "${key}".${didYouMean(key, known)}`);
+	const faults = plan.inputs ? inputFaults(plan.inputs, input) : [];
 	if (faults.length > 0) throw badInput(plan, faults);
 }
 

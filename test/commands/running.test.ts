@@ -263,3 +263,31 @@ test("list shows a broken file with its faults, and show draws a graph", async (
 	expect((await command("show", file)).text).toMatch(/input\.topic.*│ last │/s);
 	expect((await command("show", file, "--mermaid")).text).toContain('n0["a#34;]#60;b#62;"]');
 });
+
+test("a call gives a Circuitry graph its text, and refuses an input that it does not have", async () => {
+	const { command, write, graph } = workspace();
+	const resources = {
+		topic: { type: "text", value: "DEFAULT" },
+		poet: { type: "agent", inputs: ["topic"], instructions: "Write." },
+	};
+	write("../agent/graphs/poem.circuitry.yaml", { circuitry: "0.2", resources });
+	const each = { type: "call", graph: "poem", forEach: { in: "input.topics", max: 2 } };
+	const run = (topics) =>
+		command(
+			"run",
+			graph({ nodes: { each } }),
+			"--input",
+			JSON.stringify({ topics }),
+			"--script",
+			write("s.json", { "each/poet": "A poem." }),
+		);
+	expect((await run(["rain", { topic: "snow" }])).data.status).toBe("completed");
+	const { printed } = await command("events", "last", "--bodies", "--json");
+	expect(
+		printed.split("\n").flatMap((line) => JSON.parse(line).body?.prompt?.match(/rain|snow|DEFAULT/) ?? []),
+	).toEqual(["rain", "snow"]);
+	expect((await run([{ topik: "hail" }])).data.failure).toMatchObject({
+		code: "BAD_INPUT",
+		message: expect.stringContaining('Did you mean "topic"'),
+	});
+});
