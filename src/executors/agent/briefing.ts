@@ -14,7 +14,8 @@ export type Briefing = { prompt: string; file?: string };
 export async function brief(attempt: AgentAttempt, transcript: Transcript): Promise<Briefing> {
 	const { task, prompt } = attempt;
 	if (task.session && !isInOwnSession(attempt.recorded)) transcript.note({ type: "own_session" });
-	if (task.threadScope !== undefined && attempt.history.length + attempt.recorded.length === 0) {
+	const isOpened = (entries: Entry[]): boolean => entries.some(({ type }) => type === "thread_opened");
+	if (task.threadScope !== undefined && !isOpened(transcript.history) && !isOpened(transcript.entries)) {
 		transcript.note({ type: "thread_opened", visit: attempt.visit });
 	}
 	if (task.response.as !== "schema" || !task.response.file) return { prompt: prompt.prompt };

@@ -166,8 +166,7 @@ function unpack(entry: PiEntry): SessionEntry {
 
 /** Providers key their prompt caches on it, so a conversation keeps it from visit to visit and across resumes. */
 function sessionId({ runId, visit, task, history }: AgentAttempt): string {
-	const [first] = history as unknown as Entry[];
-	const opener = first?.type === "thread_opened" ? first.visit : visit;
+	const opener = (history as unknown as Entry[]).find((entry) => entry.type === "thread_opened")?.visit ?? visit;
 	const isGraphThread = task.thread !== undefined && task.threadScope === undefined;
 	const conversation = isGraphThread ? [visit.replace(/[^/]*$/, ""), task.thread] : [opener];
 	const hash = createHash("sha256").update(JSON.stringify(task.session ? [runId] : [runId, ...conversation]));
