@@ -18,6 +18,17 @@ test("a command gets its arguments as they are, its folder and environment, and 
 	expect(result).toEqual(passed(`me\n${cwd}/sub\n`));
 });
 
+test("a check runs at the top of its repository, and gives the end of both streams in order", async () => {
+	const top = scratch();
+	for (const folder of [".git", "sub"]) mkdirSync(join(top, folder));
+	const check = (argv) => run(argv, { tailBytes: 15, atRoot: true }, { cwd: join(top, "sub") });
+	expect(await check(sh("seq 1 99; echo a >&2; ls; echo b >&2; exit 1"))).toMatchObject({
+		output: "\n98\n99\na\nsub\nb\n",
+		verdict: "fail",
+	});
+	expect(await check(["no-such-shell"])).toMatchObject({ failure: { code: "COMMAND_UNAVAILABLE" } });
+});
+
 test("its group is stored before it starts", async () => {
 	const cwd = scratch();
 	const attempt = commandOf(["touch", "ran"], {}, { cwd, onRecord: (_, cancel) => cancel() });

@@ -110,12 +110,15 @@ test("an agent can replace the system prompt, pick its skills and do without wha
 	expect([system.match(/About \w+/g), toolsOf(request)]).toEqual([["About beta"], ["read"]]);
 });
 
-test("a computed folder is checked at the attempt, and a worktree before the run", async () => {
-	const { run, prepare, cwd } = await stage([{ match: "^Go", tool: write("a.txt", "a") }, { text: "ok" }]);
+test("a computed folder is checked at the attempt", async () => {
+	const { run, cwd } = await stage([{ text: "ok" }]);
 	const { result } = await run(agent({ cwdFrom: literal("gone"), cwd: "gone" }));
 	expect(result.failure.message).toContain(`${join(cwd, "gone")} does not exist`);
-	const task = agent({ worktree: "keep", tools: ["write"] });
-	await expect(prepare({ a: task })).rejects.toThrow("is in no git repository");
+});
+
+test("an agent's tools work in its worktree", async () => {
+	const { run, cwd } = await stage([{ match: "^Go", tool: write("a.txt", "a") }, { text: "ok" }]);
 	execFileSync("git", ["init", "-q"], { cwd });
-	expect([(await run(task)).result.kept.files, existsSync(join(cwd, "a.txt"))]).toEqual([1, false]);
+	const { result } = await run(agent({ worktree: "keep", tools: ["write"] }));
+	expect([result.kept.files, existsSync(join(cwd, "a.txt"))]).toEqual([1, false]);
 });

@@ -2,6 +2,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, onTestFinished, vi } from "vitest";
 import { piAgents } from "../../src/executors/agent/pi-agents.ts";
+import { inWorktrees } from "../../src/executors/git/worktree.ts";
 import { startMock } from "../support/mock-model.ts";
 import { attemptOf, planOf } from "./attempts.ts";
 
@@ -30,7 +31,7 @@ export async function stage(rules, { settings, host = { projectTrusted: false } 
 			const { a: setup } = await prepare({ a: task });
 			const attempt = attemptOf(task, { setup, cwd, dir: join(mock.dir, "run"), ...fields });
 			const before = mock.requests().length;
-			const result = await pi.execute(attempt);
+			const result = await inWorktrees(pi.execute)(attempt);
 			const { messages, turns } = attempt;
 			const requests = mock.requests().slice(before);
 			return {

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { cp, mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
-import { commitOf, git, idOf, type Place } from "./git.ts";
+import { commitOf, git, gitWith, idOf, type Place } from "./git.ts";
 
 /** A place whose index is a throwaway one. */
 export type Scratch = Place & { index: string };
@@ -12,12 +12,33 @@ export type Scratch = Place & { index: string };
  * When one of those already is such a commit, it is that one. No ref moves, and the index stays as it is.
  */
 export async function snapshot(place: Place, message: string, after: (string | undefined)[] = []): Promise<string> {
-	const [tree, head] = await Promise.all([treeOfFiles(place), idOf(place, "HEAD")]);
+	const [base] = after;
+	const [tree, head] = await Promise.all([
+		withFilesStaged(place, async (scratch, staged) => (base ? withUntracked(scratch, staged, base) : staged)),
+		idOf(place, "HEAD"),
+	]);
 	let parents = [...new Set([head, ...after])].filter((commit) => commit !== undefined);
 	if (parents.length > 1) parents = (await git(place, "merge-base", "--independent", ...parents)).split("\n");
 	const [only] = parents;
 	if (only && parents.length === 1 && (await idOf(place, `${only}^{tree}`)) === tree) return only;
 	return commitOf(place, tree, message, parents);
+}
+
+/** Adds the files of `base` that are still there but are now ignored. Left out, they would land as deletions. */
+async function withUntracked(scratch: Scratch, tree: string, base: string): Promise<string> {
+	const dropped = await git(scratch, "diff-tree", "-r", "-z", "--name-only", "--diff-filter=D", base, tree);
+	if (!dropped) return tree;
+	const ignored = new Set((await git(scratch, "ls-files", "-z", "--others")).split("\0"));
+	const present = dropped.split("\0").filter((path) => path && ignored.has(path));
+	await gitWith(
+		scratch,
+		{ input: present.map((path) => `${path}\0`).join("") },
+		"update-index",
+		"--add",
+		"-z",
+		"--stdin",
+	);
+	return git(scratch, "write-tree");
 }
 
 export function treeOfFiles(place: Place): Promise<string> {
