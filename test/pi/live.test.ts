@@ -92,7 +92,7 @@ describe.concurrent("templates in the live conversation", () => {
 		t.expect([events > 0, divergence]).toEqual([true, null]);
 	});
 
-	test("a person's message pauses the run once, and its reply is not the node's; two runs take turns", async (t) => {
+	test("a person's message pauses the run once, and its reply is not the node's; a second run is refused", async (t) => {
 		const nodes = {
 			one: { template: "one", output: "out.one", next: "two" },
 			two: { template: "two", output: "out.two", next: "done" },
@@ -103,7 +103,8 @@ describe.concurrent("templates in the live conversation", () => {
 			{ match: "^Go on.*ONE", text: "did one" },
 			{ match: "^TWO", text: "did two" },
 			{ match: "^SAY a", delayMs: 300, text: "said a" },
-			{ match: "^SAY b", text: "said b" },
+			{ match: "^SAY b", tool: bash(waitFor("again")) },
+			{ role: "tool", text: "ok" },
 		]);
 		const pi = rpc();
 		await pi.say("/graph run g");
@@ -115,18 +116,18 @@ describe.concurrent("templates in the live conversation", () => {
 		t.expect((await pi.outcome(2)).result.out).toEqual({ one: "did one", two: "did two" });
 		t.expect([read("count"), mock.requests().length]).toEqual(["ran\n", 4]);
 
-		await pi.say("/graph run brief a");
 		await pi.say("/graph run brief b");
-		await pi.outcome(4);
-		const said = pi.outcomes().map(({ result }) => result?.out);
-		t.expect(said.slice(2)).toEqual(["said a", "said b"]);
+		await reached("again");
+		t.expect(JSON.stringify(await pi.command("/graph run brief a"))).toMatch(/is live.*--worktree/);
+		open("again");
+		t.expect((await pi.outcome(3)).result.out).toBe("ok");
 
 		await pi.say("/graph run brief a");
 		await mock.request(7);
 		await pi.call("prompt", { message: "And another thing", streamingBehavior: "followUp" });
-		const { status, runId } = await pi.outcome(5);
+		const { status, runId } = await pi.outcome(4);
 		if (status === "suspended") await pi.say(`/graph resume ${runId}`);
-		const ended = await pi.outcome(status === "suspended" ? 6 : 5);
+		const ended = await pi.outcome(status === "suspended" ? 5 : 4);
 		t.expect(ended).toMatchObject({ result: { out: "said a" }, usage: { turns: 1 } });
 	});
 
