@@ -1,7 +1,7 @@
 import { render } from "lovely-mermaid";
 import { boundOf } from "../plan/bounds.ts";
 import { type Ref, refsIn } from "../plan/expr.ts";
-import { pathText } from "../plan/json.ts";
+import { isObject, pathText } from "../plan/json.ts";
 import type { GraphBlock, Node, Plan } from "../plan/plan.ts";
 import { limitsOf, nodesIn, refsOf } from "../plan/walk.ts";
 import type { Front, Report } from "./command.ts";
@@ -25,7 +25,7 @@ export async function show(args: ShowArgs, front: Front): Promise<Report> {
 	const entry = await trustedGraph(args, front);
 	const plan = planOf(entry, front);
 	const { root } = plan;
-	const [inputs, mermaid, bound] = [inputsOf(root), sourceOf(root), boundOf(plan)];
+	const [inputs, mermaid, bound] = [inputsOf(plan), sourceOf(root), boundOf(plan)];
 	const text = (): string =>
 		[
 			[`${plan.name} (${shortPath(entry.source.path, front.cwd)})`, plan.description].filter(Boolean).join("\n"),
@@ -52,7 +52,10 @@ function ownNodes(node: Node): Node[] {
 	});
 }
 
-function inputsOf(root: Node): string[] {
+/** The fields that the plan declares, or else those that it reads. */
+function inputsOf({ root, inputSchema }: Plan): string[] {
+	const declared = inputSchema?.properties;
+	if (isObject(declared)) return Object.keys(declared).map((key) => pathText(["input", key]));
 	const { body } = root;
 	const conditions = body.kind === "graph" ? body.routes.flatMap(({ cases }) => cases.map(({ when }) => when)) : [];
 	const refs = [...ownNodes(root).flatMap(refsOf), ...conditions.flatMap(refsIn)];

@@ -55,8 +55,8 @@ export function withoutMark(text: string): string {
 
 /** The keys of a YAML mapping that are indented as its first is; of a flow mapping, all its keys. */
 function keysOf(yaml: string): Set<string | undefined> {
-	const isFlow = /^\s*\{/.test(yaml);
-	const pattern = isFlow ? /()[{,]\s*["']?([\w-]+)["']?\s*:/g : /^\uFEFF?( *)["']?([\w-]+)["']?[ \t]*:/gm;
-	const keys = [...yaml.matchAll(pattern)];
-	return new Set(keys.filter(([, indent]) => indent === keys[0]?.[1]).map(([, , key]) => key));
+	const indent = /^\uFEFF?( *)["']?[\w-]+["']?[ \t]*:/m.exec(yaml)?.[1] ?? "";
+	const start = /^\s*\{/.test(yaml) ? "[{,]\\s*" : `^\uFEFF?${indent}`;
+	const keys = yaml.matchAll(new RegExp(`${start}["']?([\\w-]+)["']?\\s*:`, "gm"));
+	return new Set(Array.from(keys, ([, key]) => key));
 }

@@ -42,7 +42,7 @@ test.for(Object.keys(examples))("the example %s runs", async (name) => {
 	});
 	expect(ran.data).toMatchObject({ status: "completed", result });
 	expect((await command("replay", "last")).exitCode).toBe(0);
-	expect((await command("show", file)).exitCode).toBe(0);
+	expect((await command("show", file)).data.inputs).toEqual(["input.task"]);
 });
 
 test("a consumer's strict tsc passes the examples, infers each step and rejects wrong chains", async () => {

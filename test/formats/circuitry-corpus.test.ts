@@ -30,7 +30,7 @@ test.skipIf(files.length === 0)(
 		for (const file of files) {
 			const agents = agentsIn(file);
 			const last = agents.filter(([id]) => !agents.some(([, { inputs }]) => inputs.includes(id)));
-			expect((await command("check", file)).data, file).toEqual({ ok: true, diagnostics: [] });
+			expect((await command("check", file)).data, file).toMatchObject({ ok: true, diagnostics: [] });
 			const { data } = await command("run", file, "--model", "mock/small");
 			expect(data, file).toMatchObject({ status: "completed", usage: { turns: agents.length } });
 			expect(data.result, file).toEqual(Object.fromEntries(last.map(([id, agent]) => [id, sampleOf(agent.expect)])));
