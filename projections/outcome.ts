@@ -22,7 +22,7 @@ export type Outcome = {
 	usage: Usage;
 	artifacts: RunState["artifacts"];
 	/** Work that was done in a worktree and is on no branch. */
-	kept: (Kept & { visit: string; refused?: string })[];
+	kept: (Kept & { visit: string; refused?: string; landed?: true })[];
 	/** The visits that are not yet committed: a step, the items of a fan, or an eager graph's open branches. */
 	progress?: Progress;
 	steps: number;

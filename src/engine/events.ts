@@ -220,6 +220,10 @@ export type Kept = {
 	files: number;
 	/** For the whole run's worktree: the commit of the user's files that it began with. */
 	base?: string;
+	/** The ref that holds every commit of a worktree whose `HEAD` was taken elsewhere. */
+	moved?: string;
+	/** Where the files that git ignores go when the worktree is removed, and the first few of them. */
+	ignored?: { dir: string; paths: string[] };
 };
 
 export type Said = { role: "assistant" | "tool"; content: string; name?: string };

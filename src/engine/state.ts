@@ -61,7 +61,7 @@ export type RunState = {
 	absorbed: { visit: string; code: string; message: string }[];
 	artifacts: { visit: string; file: string; artifact: Json }[];
 	/** By ref. */
-	kept: Map<string, Kept & { visit: string; refused?: string }>;
+	kept: Map<string, Kept & { visit: string; refused?: string; landed?: true }>;
 	/** The thread of the `session` tasks, with the nodes that have spoken on it in this lap. */
 	session: Thread & { lap: Set<string> };
 	/** The branch that the run commits to, once it has one. */

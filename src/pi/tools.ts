@@ -49,9 +49,10 @@ export async function callTool({ name, args, signal: aborted, onUpdate }: ToolCa
 
 async function run({ graph, task, inputJson, scope, checkpoint }: RunArgs, front: Front): Promise<Result> {
 	const executed = await execute("run", { graph, text: task, input: inputJson, scope }, front);
-	const { runId, status, artifacts } = executed.data as Outcome;
+	const { runId, status, artifacts, kept } = executed.data as Outcome;
 	if (checkpoint !== false || status !== "completed") return runResult(executed);
-	if (artifacts.length > 0) return runResult(executed, "The run was kept, because its artifacts are stored with it.");
+	if (artifacts.length > 0 || kept.some(({ ignored }) => ignored))
+		return runResult(executed, "The run was kept, because its artifacts are stored with it.");
 	const deleted = await execute("delete", { run: runId }, { ...front, confirm: undefined });
 	return runResult(executed, deleted.text);
 }

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
-import { mkdirSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import { outcomeOf } from "../../projections/outcome.ts";
 import { decide } from "../engine/decide.ts";
 import { type Fact, LOG_FORMAT, type LogRecord, type RunStarted } from "../engine/events.ts";
@@ -67,8 +68,8 @@ export async function own(
 	const release = await lockTree(place.home, state.launch);
 	const onLeave: Tenure["onLeave"] = async ({ status }) => {
 		await release?.();
-		if (state.launch.worktree && status === "completed")
-			await (await import("../executors/git/worktree.ts")).closeRunWorktree(place);
+		if (status === "completed" && existsSync(join(place.dir, "worktrees")))
+			await (await import("../executors/git/worktree.ts")).closeWorktrees(place);
 	};
 	let stored: Promise<void> | undefined;
 	const owner = await serve(place, async (address) => {

@@ -74,8 +74,9 @@ withCorpus(
 
 		const { start, command, tree, git, home } = await project();
 		for (const [kill, point] of points.entries()) {
+			const before = headOf(home) || 0;
 			const { child, done } = start(...(kill === 0 ? run : ["resume", "last"]));
-			await until(() => ownerOf(home) === child.pid && headOf(home) >= point, 1);
+			await until(() => ownerOf(home) === child.pid && headOf(home) >= Math.max(point, before + 1), 1);
 			await sleep(luck("delay", kill) % 5);
 			child.kill("SIGKILL");
 			await done;

@@ -56,6 +56,28 @@ test.for([
 	expect((await space.command("replay", "last")).data.identical).toBe(true);
 });
 
+test("an agent in a copy cannot pop the user's stash, and the outcome says where its ignored files are", async () => {
+	const bash = (command) => ({ name: "bash", args: { command } });
+	const space = await mockedWorkspace([
+		{ role: "user", tool: [bash("git stash; git stash pop"), bash("git stash list > seen; echo report > out.log")] },
+		{ text: "Done" },
+	]);
+	space.write("agents/hand.md", "---\nname: hand\ndescription: Edits\ntools: bash\n---\nYou edit.");
+	space.write(".gitignore", "*.log\n");
+	const flow = flowIn(space, [{ id: "each", map: ["one"], copies: true, do: [{ id: "x", agent: "hand" }] }], {
+		x: "Go.",
+	});
+	const git = repositoryIn(space.cwd);
+	space.write("shelved", "mine\n");
+	git("stash", "--include-untracked");
+
+	const { text } = await space.command("run", flow, "Go", "--yes");
+	expect([read(space, "seen"), git("status", "--short")]).toEqual([`${git("stash", "list")}\n`, "?? seen"]);
+	expect(read(space, "seen")).toContain("stash@{0}");
+	expect(text.match(/Kept.*/g)).toEqual([expect.stringContaining("git ignores (out.log)")]);
+	expect(readFileSync(join(/set aside in (.*)/.exec(text)[1], "out.log"), "utf8")).toBe("report\n");
+});
+
 test("a run in a worktree leaves the user's files, and prints the command that applies its changes", async () => {
 	const space = workspace();
 	space.write("check.sh", "cat draft >&2; echo more | tee -a draft; printf '\\0' > blob");

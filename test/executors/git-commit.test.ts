@@ -68,6 +68,15 @@ test("a repository with no commit gets its first", async () => {
 	expect(git("rev-list", "--all")).toBe(output.sha);
 });
 
+test("a commit does not conclude the user's unfinished merge", async () => {
+	const { attempt, perform, git } = project(
+		undefined,
+		"git switch -qc side; echo x > a; git commit -qam X; git switch -q main; echo y > a; git commit -qam Y; git merge side || true",
+	);
+	const { failure } = await perform(attempt(COMMIT, { input: "Go" }));
+	expect([failure.message, git(...BRANCHES)]).toEqual([expect.stringContaining("Finish or abort"), "main\nside"]);
+});
+
 test.for(["update-ref", "symbolic-ref", "commit", "reset"])(
 	"a commit that stops at git %s is made once, and reported the same from then on",
 	async (step) => {

@@ -26,7 +26,7 @@ test("every kind of change lands, merged with the user's and the other copies', 
 		"left 2 3 4 right 6 7 8 9 10 mine far odd 41 00 ff\n",
 	);
 	sh("test -x tool; test -L link; test ! -e gone; test ! -e old");
-	expect([users(), sh(LEFT)]).toEqual([before, ""]);
+	expect([users(), sh(LEFT)]).toEqual([before, "refs/graphlog/run/_moved/away\n"]);
 });
 
 test("a copy that cannot land changes nothing, keeps its work and stops no other", async () => {
@@ -46,6 +46,60 @@ test("a copy that cannot land changes nothing, keeps its work and stops no other
 	expect(sh("echo $(cat a é .env; ls; git show refs/graphlog/run/second:é)")).toBe(
 		"first 2 3 4 5 6 7 8 9 one secret a last é two\n",
 	);
+});
+
+test("an amended commit lands as its files stand", async () => {
+	const { sh, work, land } = project("seq 1 9 > a; touch old", "echo user >> a");
+	await work(["c"], "git rm -q old; echo agent >> a; git commit -q --amend -am Mine");
+	expect(reasons(await land(["c"]))).toEqual([true]);
+	expect(sh(`echo $(ls; tail -n 2 a; ${LEFT})`)).toBe("a user agent\n");
+});
+
+test.for(["git checkout -q HEAD~1", "git reset -q --hard main"])(
+	"a commit that is left behind by %s stays on a ref, and the user's work is not undone",
+	async (leave) => {
+		const { sh, work, land } = project(undefined, "echo user > mine");
+		const { kept } = await work(["c"], `echo found > found; git add .; git commit -qm Found; ${leave}`);
+		expect(reasons(await land(["c"]))).toEqual([true]);
+		expect(sh(`echo $(ls; git show $(git rev-list --grep Found ${kept.moved}):found)`)).toBe("a mine found\n");
+	},
+);
+
+test("files that git ignores are set aside, and caches are not", async () => {
+	const { sh, work, land } = project("printf 'out\\n*.env\\nnode_modules\\ntarget\\n' > .gitignore");
+	const { kept } = await work(
+		["c"],
+		"mkdir out new node_modules target; echo report > out/r; echo key > new/.env; touch node_modules/x target/CACHEDIR.TAG",
+	);
+	await land(["c"]);
+	expect(kept.ignored.paths).toEqual(["new/.env", "out"]);
+	expect(sh("echo $(ls; cat out/r new/.env)", kept.ignored.dir)).toBe("new out report key\n");
+});
+
+test.for(["skip-worktree", "assume-unchanged"])(
+	"an edit under %s refuses only the copy that meets it",
+	async (flag) => {
+		const { sh, work, land } = project(undefined, `git update-index --${flag} a; echo local >> a`);
+		await work(["meets"], "sed -i 1s/.*/agent/ a; touch b");
+		await work(["apart"], "touch c");
+		expect(reasons(await land(["meets", "apart"]))).toEqual([expect.stringMatching(/cannot be written.*'a'/), true]);
+		expect(sh("echo $(ls; tail -n 1 a)")).toBe("a c local\n");
+	},
+);
+
+test("a repository with no commit is passed over in the user's tree, and keeps a copy's folder", async () => {
+	const { sh, work, land } = project(undefined, "git init -q sketch; touch sketch/x");
+	await work(["plain"], "touch b");
+	await work(["nested"], "git init -q inner; touch inner/x");
+	expect(reasons(await land(["plain", "nested"]))).toEqual([true, expect.stringMatching(/repositories: inner$/)]);
+	expect(sh("echo $(ls . sketch)")).toBe(".: a b sketch sketch: x\n");
+});
+
+test("a diff in a copy has the user's uncommitted work and the agent's commits", async () => {
+	const { work, attempt, perform } = project(undefined, "echo user >> a");
+	await work(["out", "out/in"], "echo agent > b; git add .; git commit -qm Mine");
+	const { output } = await perform(attempt({ kind: "diff", maxBytes: 60_000 }, { copies: ["out", "out/in"] }));
+	expect(output.match(/^\+\w+/gm)).toEqual(["+user", "+agent"]);
 });
 
 test("a file that a copy only stops tracking is not deleted", async () => {

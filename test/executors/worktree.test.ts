@@ -63,7 +63,10 @@ test("an attempt finds the worktree as the one before left it, even if its resul
 	expect(second).toMatchObject({ failure: { code: "AGENT_RUNTIME_ERROR" }, kept: { files: 1 } });
 	expect(sh(`git show ${second.kept.ref}~:sub/b`)).toBe("draft\n");
 	expect(await visit("a#1", "cat b built")).toEqual({ ...passed("final\ncache\n"), kept: second.kept });
-	expect(await visit("a#1", "cat b")).toEqual({ ...passed("final\n"), kept: second.kept });
+	expect(await visit("a#1", "cat b")).toMatchObject({
+		...passed("final\n"),
+		kept: { ...second.kept, ignored: { paths: ["sub"] } },
+	});
 	expect(worktrees()).toBe(0);
 });
 

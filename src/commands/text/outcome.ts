@@ -51,11 +51,26 @@ export function outcomeText(outcome: Outcome, prefix: string): string {
 			),
 		),
 		few(artifacts.map(({ visit, file }) => `Artifact of ${visit}: ${file}`)),
-		few(kept.toSorted((a, b) => Number(!a.base) - Number(!b.base)).map(keptText)),
+		few(
+			kept
+				.filter(({ landed }) => !landed)
+				.toSorted((a, b) => Number(!a.base) - Number(!b.base))
+				.map(keptText),
+		),
+		few(kept.flatMap(straysText)),
 		failure ? failureText(failure) : "",
 		[statusLine(outcome), ...nextSteps(outcome, prefix)].join("\n"),
 	];
 	return sections.filter(Boolean).join("\n\n");
+}
+
+function straysText({ visit, base, moved, ignored }: Outcome["kept"][number]): string[] {
+	const who = base ? "the run" : visit;
+	return [
+		moved && `Kept: ${who} moved HEAD in its worktree, so all the commits that it had are on ${moved}`,
+		ignored &&
+			`Kept: ${who} made files that git ignores (${oneLine(ignored.paths.join(", "), 120)}), set aside in ${ignored.dir}`,
+	].filter((line) => line !== undefined);
 }
 
 function keptText({ visit, ref, files, base }: Outcome["kept"][number]): string {

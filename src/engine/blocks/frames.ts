@@ -69,8 +69,8 @@ export function keepLandings({ kept }: RunState, landings: Landings, task: Visit
 		const { copy, landed, ref = "", refused } = landing;
 		const work = kept.get(ref);
 		landings.results.set(copy, landing);
-		if (landed) kept.delete(ref);
-		else if (work) kept.set(ref, { ...work, visit: copy, refused });
+		if (!work || (landed && !work.moved && !work.ignored)) kept.delete(ref);
+		else kept.set(ref, { ...work, visit: copy, ...(landed ? { landed } : { refused }) });
 	}
 	landings.task = undefined;
 	landings.isDone = true;

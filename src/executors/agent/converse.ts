@@ -80,6 +80,7 @@ async function inSession(conversation: Conversation, workspace: Workspace): Prom
 			ended: () => judge(transcript.entries).is === "ended",
 			required: task.tools && !task.dropsUnknown ? tools : [],
 			repeatable: (tool) => READ_ONLY_TOOLS.includes(tool) || ownNames.includes(tool),
+			inWorktree: attempt.copies.length > 0 || task.worktree !== undefined,
 		});
 		await session.bindExtensions({});
 		await closeCalls(session, transcript);

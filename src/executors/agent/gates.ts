@@ -8,6 +8,10 @@ import type { Transcript } from "./transcript.ts";
 /** Pi reads an error's words to decide whether to retry, so these never vary. */
 const WITHHELD = "The run withheld this request.";
 
+const CHANGES_STASH = /\bgit(?:\s+(?:-[cC]\s+\S+|--\S+))*\s+stash\b(?!\s+(?:list|show|create)\b)/;
+const STASH_IS_SHARED =
+	"Nothing was run. This worktree shares the stash with the user's own tree, so leave it alone. To set changes aside, save `git diff` to a file.";
+
 export type Rules = {
 	/** Whether the attempt already has its result. */
 	ended(): boolean;
@@ -15,6 +19,8 @@ export type Rules = {
 	required: string[];
 	/** Whether a call of the tool can simply be made again. */
 	repeatable(tool: string): boolean;
+	/** A worktree shares its stash with the user's tree, so an agent in one could pop or drop the user's entries. */
+	inWorktree: boolean;
 };
 
 /**
@@ -31,8 +37,10 @@ export function installGates(session: AgentSession, transcript: Transcript, rule
 	const { beforeToolCall, streamFunction } = agent;
 	agent.beforeToolCall = async (context, signal) => {
 		const verdict = await beforeToolCall?.(context, signal);
-		const { id: call, name: tool } = context.toolCall;
+		const { id: call, name: tool, arguments: args } = context.toolCall;
 		if (verdict?.block) return verdict;
+		if (rules.inWorktree && tool === "bash" && CHANGES_STASH.test(String(args.command)))
+			return { block: true, reason: STASH_IS_SHARED };
 		if (!rules.repeatable(tool) && !transcript.signal.aborted) transcript.note({ type: "call_started", call, tool });
 		await transcript.stored();
 		return transcript.signal.aborted ? { block: true } : verdict;

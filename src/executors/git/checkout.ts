@@ -5,10 +5,16 @@ import type { Kept } from "../../engine/events.ts";
 import { nameOfVisit } from "../visit-name.ts";
 import { git, idOf, type Place } from "./git.ts";
 import { nestedRepositories, snapshot } from "./snapshot.ts";
+import { ignoredIn, setAside, wanderings } from "./strays.ts";
 import { inTurn } from "./turns.ts";
 
 /** What a worktree is made from. With `head`, that is checked out, and what `base` adds to it is left uncommitted. */
-export type Origin = { base: string; head?: string };
+export type Origin = {
+	base: string;
+	head?: string;
+	/** For a branch's copy: the last commit of the tree around it, from which a diff counts. */
+	committed?: string;
+};
 
 /** Stored beside the worktree's folder, and for longer. */
 export type Papers = Origin & {
@@ -28,17 +34,23 @@ export type Run = { dir: string; runId: string };
 
 /** No visit's name begins with an underscore. */
 const WHOLE_RUN = "_run";
+const MOST_NAMED = 10;
 
 /** One worktree. A crash between any two steps leaves it in a state from which `open` and `keep` go on. */
 export class Checkout {
 	readonly path: string;
 	readonly ref: string;
 	readonly #name: string;
+	/** Holds every commit of a worktree whose `HEAD` has wandered. Unlike `ref`, it stays after a landing. */
+	readonly #movedRef: string;
+	readonly #ignoredDir: string;
 
 	constructor({ dir, runId }: Run, name: string) {
 		this.path = join(dir, "worktrees", name);
 		this.ref = `refs/graphlog/${runId}/${name}`;
 		this.#name = name;
+		this.#movedRef = `refs/graphlog/${runId}/_moved/${name}`;
+		this.#ignoredDir = join(dir, "ignored", name);
 	}
 
 	/** `visit` is empty for the run's own. */
@@ -84,12 +96,30 @@ export class Checkout {
 			if (!place) return undefined;
 			const { base } = (await this.papers()) as Papers;
 			const commit = await snapshot(place, `Keep the work of ${this.#name}`, [base, await idOf(place, this.ref)]);
-			if (commit === base) return undefined;
+			const strays = await this.#keepStrays(place, commit);
+			if (commit === base && !strays.moved && !strays.ignored) return undefined;
 			await git(place, "update-ref", this.ref, commit);
 			const changed = await git(place, "diff-tree", "-r", "--name-only", "-z", base, commit);
-			const kept = { ref: this.ref, commit, files: changed.split("\0").length - 1 };
+			const kept = { ref: this.ref, commit, files: changed.split("\0").length - 1, ...strays };
 			return this.#name === WHOLE_RUN ? { ...kept, base } : kept;
 		});
+	}
+
+	async #keepStrays(place: Place, commit: string): Promise<Pick<Kept, "moved" | "ignored">> {
+		const [visited, earlier, paths] = await Promise.all([
+			wanderings(place),
+			idOf(place, this.#movedRef),
+			ignoredIn(place),
+		]);
+		if (paths.length === 0 && existsSync(this.#ignoredDir)) paths.push(...(await readdir(this.#ignoredDir)));
+		if (visited) {
+			const all = await snapshot(place, `Keep every commit of ${this.#name}`, [commit, earlier, ...visited]);
+			await git(place, "update-ref", this.#movedRef, all);
+		}
+		return {
+			...((visited || earlier) && { moved: this.#movedRef }),
+			...(paths.length > 0 && { ignored: { dir: this.#ignoredDir, paths: paths.slice(0, MOST_NAMED) } }),
+		};
 	}
 
 	/** After `keep`: throws if there are repositories inside the worktree, whose files the ref cannot hold. */
@@ -102,8 +132,10 @@ export class Checkout {
 	}
 
 	/** Removes the folder, and leaves the ref. */
-	async remove(): Promise<void> {
-		const { root } = await this.amend({ gitDir: undefined });
+	async remove(changes: Partial<Papers> = {}): Promise<void> {
+		const place = await this.place();
+		if (place) await setAside(place, this.#ignoredDir);
+		const { root } = await this.amend({ ...changes, gitDir: undefined });
 		await rm(this.path, { recursive: true, force: true });
 		// Git may have forgotten it already, or the project may be gone. What is left is at most an entry that it prunes.
 		await worktreeCommand(root, "remove", "--force", "--force", this.path).catch(() => {});
@@ -111,8 +143,8 @@ export class Checkout {
 
 	/** Removes the folder and the ref of one whose work has landed. */
 	async discard(): Promise<void> {
-		const { root } = await this.amend({ landed: true, gitDir: undefined });
-		await this.remove();
+		await this.remove({ landed: true });
+		const { root } = (await this.papers()) as Papers;
 		await git({ cwd: root }, "update-ref", "-d", this.ref);
 	}
 

@@ -20,6 +20,8 @@ export async function commit(attempt: GitAttempt, prefix: string, place: Place):
 	const made = earlier && (await madeBy(earlier, place));
 	if (made) return committed(earlier.branch, made, place);
 
+	const [merging, unmerged] = await Promise.all([idOf(place, "MERGE_HEAD"), git(place, "ls-files", "--unmerged")]);
+	if (merging || unmerged) throw new Error("A merge or its conflicts are unfinished. Finish or abort it, and resume.");
 	const [current, parent] = await Promise.all([branchAt(place), idOf(place, "HEAD")]);
 	const started = earlier && (current === earlier.branch || (await tipOf(earlier.branch, place)));
 	const branch = attempt.branch ?? (started ? earlier.branch : await freeBranch(prefix + slugOf(attempt), place));

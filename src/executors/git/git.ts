@@ -9,6 +9,8 @@ const SETTINGS = [
 	// A worktree is deleted on the strength of its ref, which must therefore survive a power cut.
 	"core.fsync=objects,reference",
 	"core.fsyncMethod=batch",
+	// A worktree's reflog is how the commits that its agent has left behind are found.
+	"core.logAllRefUpdates=true",
 	"core.ignoreStat=false",
 	"core.splitIndex=false",
 	"core.safecrlf=false",

@@ -3,6 +3,7 @@ import { messageOf } from "../../plan/refusal.ts";
 import { Checkout, type Papers, type Run } from "./checkout.ts";
 import { emptyTree, git, gitWith, idOf, type Place } from "./git.ts";
 import { withFilesStaged } from "./snapshot.ts";
+import { wanderings } from "./strays.ts";
 import { changesBetween, ignoredUnder, mended, merged, shown } from "./trees.ts";
 import { inTurn } from "./turns.ts";
 
@@ -44,11 +45,11 @@ async function landOne(checkout: Checkout, around: Place): Promise<string | unde
 }
 
 /**
- * Where the copy's history parts from `base`. An agent that has switched to another branch has left the user's
- * uncommitted work behind, which is not the same as undoing it.
+ * Where the copy's history parts from `base`. An agent that has switched or reset to another commit has left the user's
+ * uncommitted work behind, which is not the same as undoing it. One that amends has left nothing behind.
  */
 async function forkOf(copy: Place | undefined, base: string): Promise<string> {
-	if (!copy) return base;
+	if (!copy || !(await wanderings(copy))) return base;
 	const head = await idOf(copy, "HEAD");
 	const shared = head && (await gitWith(copy, { mayDecline: true }, "merge-base", head, base)).trim();
 	return shared || emptyTree(copy);
@@ -75,9 +76,13 @@ function apply(checkout: Checkout, work: string, around: Place): Promise<string 
 				added.map(({ path }) => path),
 			);
 			if (blocked.length > 0) return `It would overwrite what git ignores at ${shown(blocked)}.`;
+			const update = ["-m", "-u", "--no-sparse-checkout", from, merge.tree];
+			// Git refuses to write over an edit that it was told to overlook, as with `skip-worktree`.
+			const objection = await git(scratch, "read-tree", "--dry-run", ...update).catch(messageOf);
+			if (objection) return `Its changes cannot be written: ${objection}`;
 
 			await checkout.amend({ writing: { from, to: merge.tree, of: work } });
-			await git(scratch, "read-tree", "-m", "-u", "--no-sparse-checkout", from, merge.tree);
+			await git(scratch, "read-tree", ...update);
 			await checkout.amend({ writing: undefined, since: work });
 			return undefined;
 		}),

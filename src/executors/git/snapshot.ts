@@ -57,9 +57,11 @@ export async function withFilesStaged<Result>(
 		// A copy spares git reading every file. It needs the index's own time to know which entries to distrust.
 		if (existsSync(real)) await cp(real, scratch.index, { preserveTimestamps: true });
 		// Without `--sparse`, a file outside a sparse checkout's folders would be left out.
-		const stage = (): Promise<string> => git(scratch, "add", "--all", "--sparse");
-		// Git gives up on a file that vanishes as it reads, and another node may be at work in the same tree.
-		await stage().catch(stage).catch(stage);
+		const stage = (without: string[]): Promise<string> =>
+			git(scratch, "add", "--all", "--sparse", "--", ".", ...without.map((path) => `:(exclude,literal)${path}`));
+		// Git gives up on a repository with no commit, and on a file that another node removes as it reads.
+		const again = async (): Promise<string> => stage(await unbornRepositories(scratch));
+		await stage([]).catch(again).catch(again);
 		return await work(scratch, await git(scratch, "write-tree"));
 	} finally {
 		await rm(folder, { recursive: true, force: true });
@@ -72,5 +74,14 @@ export async function nestedRepositories(place: Place, commit: string): Promise<
 	return entries
 		.filter((entry) => entry.startsWith("160000 "))
 		.map((entry) => entry.slice(entry.indexOf("\t") + 1))
-		.filter((path) => existsSync(join(place.cwd, path, ".git")));
+		.filter((path) => existsSync(join(place.cwd, path, ".git")))
+		.concat(await unbornRepositories(place));
+}
+
+/** The repositories inside the folder that have no commit yet. Git lists a repository as one name with a slash. */
+async function unbornRepositories(place: Place): Promise<string[]> {
+	const others = (await git(place, "ls-files", "-z", "--others", "--exclude-standard")).split("\0");
+	const paths = others.filter((path) => path.endsWith("/")).map((path) => path.slice(0, -1));
+	const heads = await Promise.all(paths.map((path) => idOf({ cwd: join(place.cwd, path) }, "HEAD")));
+	return paths.filter((_, index) => !heads[index]);
 }

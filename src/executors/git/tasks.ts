@@ -2,6 +2,7 @@ import type { AttemptResult } from "../../engine/events.ts";
 import { asText, byteLength, cutToBytes } from "../../plan/text.ts";
 import type { GitAttempt, GitExecutor } from "../attempt.ts";
 import { endLeftoversOf } from "../leftovers.ts";
+import { Checkout } from "./checkout.ts";
 import { commit, gitFailure } from "./commit.ts";
 import { emptyTree, gitWith, idOf, type Place, repositoryOf } from "./git.ts";
 import { land } from "./land.ts";
@@ -20,8 +21,11 @@ async function perform(attempt: GitAttempt): Promise<AttemptResult> {
 	await endLeftoversOf(attempt.recorded, attempt.runId);
 	const place = await openCopies(attempt, await repositoryOf(attempt.cwd));
 	switch (task.kind) {
-		case "diff":
-			return { output: await inTurn(place.cwd, () => diff(place, task.maxBytes)) };
+		case "diff": {
+			const outermost = attempt.copies.find((name) => name !== "");
+			const papers = outermost === undefined ? undefined : await Checkout.of(attempt, outermost).papers();
+			return { output: await inTurn(place.cwd, () => diff(place, papers?.committed ?? "HEAD", task.maxBytes)) };
+		}
 		case "commit":
 			return inTurn(place.cwd, () => commit(attempt, task.branchPrefix, place));
 		case "land":
@@ -30,8 +34,8 @@ async function perform(attempt: GitAttempt): Promise<AttemptResult> {
 }
 
 /** `diff-tree` is plumbing, so none of the user's drivers, colours or prefixes apply. */
-async function diff(place: Place, maxBytes: number): Promise<string> {
-	const [head, tree] = await Promise.all([idOf(place, "HEAD"), treeOfFiles(place)]);
+async function diff(place: Place, since: string, maxBytes: number): Promise<string> {
+	const [head, tree] = await Promise.all([idOf(place, since), treeOfFiles(place)]);
 	const from = head ?? (await emptyTree(place));
 	const text = await gitWith(place, { maxBytes: maxBytes + 1 }, "diff-tree", "--patch", "--find-renames", from, tree);
 	return byteLength(text) > maxBytes ? cutToBytes(text, Math.max(0, maxBytes - CUT.length)) + CUT : text;

@@ -6,7 +6,7 @@ import { isRefusal, messageOf, Refusal } from "../../plan/refusal.ts";
 import { mutates } from "../../plan/task.ts";
 import type { AgentAttempt, CommandAttempt, GitAttempt } from "../attempt.ts";
 import { Checkout, type Origin, type Run } from "./checkout.ts";
-import { git, idOf, type Place, repositoryOf } from "./git.ts";
+import { emptyTree, git, idOf, type Place, repositoryOf } from "./git.ts";
 import { snapshot } from "./snapshot.ts";
 import { inTurn } from "./turns.ts";
 
@@ -53,11 +53,12 @@ export async function openCopies(attempt: Attempt, root: string): Promise<Place>
 	let place: Place = { cwd: root };
 	for (const name of attempt.copies) {
 		const around = place;
-		place = await Checkout.of(attempt, name).open(root, async () => ({
-			...(await originIn(around)),
-			// The whole run sees what it would in the user's tree, in a diff and a commit too.
-			head: name === "" ? await idOf(around, "HEAD") : undefined,
-		}));
+		place = await Checkout.of(attempt, name).open(root, async () => {
+			const [origin, head] = await Promise.all([originIn(around), idOf(around, "HEAD")]);
+			// The whole run's commits must follow the user's. In a branch, whose changes land, the user's work is
+			// committed, so that an agent that discards its own changes cannot discard that too.
+			return name === "" ? { ...origin, head } : { ...origin, committed: head ?? (await emptyTree(around)) };
+		});
 	}
 	return place;
 }
@@ -108,9 +109,10 @@ async function withKept(checkout: Checkout, result: AttemptResult): Promise<Atte
 	}
 }
 
-/** Removes the folder of a worktree that has been kept, unless it holds what its ref cannot. */
+/** Removes a worktree's folder, unless it holds what its ref cannot. */
 async function tidy(checkout: Checkout): Promise<void> {
 	try {
+		await checkout.keep();
 		await checkout.checkKept();
 		await checkout.remove();
 	} catch {
@@ -123,12 +125,9 @@ function failed(code: string, message: string): AttemptResult {
 	return { failure: { code, message, retryable: true, unfinished: true } };
 }
 
-/** For a run that has completed in a worktree of its own. */
-export async function closeRunWorktree(run: Run): Promise<void> {
-	const checkout = Checkout.of(run, "");
-	if (!(await checkout.place())) return;
-	await checkout.keep();
-	await tidy(checkout);
+/** For a run that has completed: its own worktree, and any that a cancelled branch or a `goto` left. */
+export async function closeWorktrees(run: Run): Promise<void> {
+	for (const checkout of await Checkout.allOf(run)) if (await checkout.place()) await tidy(checkout);
 }
 
 /** Keeps and removes the worktrees that a run has left. If any holds work that cannot be kept, it refuses and removes none. */
