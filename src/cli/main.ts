@@ -5,6 +5,14 @@ import type { Terminal } from "./terminal.ts";
 /** Runs one command line and ends the process with its exit code. */
 export async function main(words: string[]): Promise<never> {
 	const { stdin, stdout, stderr } = process;
+	const isJson = words.includes("--json");
+	// A graph's own code runs in this process, and what it logs must not get into the JSON.
+	const writeResult = stdout.write.bind(stdout);
+	if (isJson) {
+		stdout.write = stderr.write.bind(stderr);
+		stderr.on("drain", () => stdout.emit("drain"));
+	}
+	const print = (text: string): Promise<void> => writeLine(writeResult, text);
 	const quit = new AbortController();
 	let ownsRun = false;
 	const onSignal = (): void => {
@@ -25,7 +33,7 @@ export async function main(words: string[]): Promise<never> {
 		cwd: process.cwd(),
 		columns: stdout.columns || 100,
 		progress: (text) => void stderr.write(`${text}\n`),
-		print: (text) => write(stdout, text),
+		print,
 		readStdin: async () => (await import("node:stream/consumers")).text(stdin),
 		signal: quit.signal,
 		started: () => {
@@ -45,12 +53,12 @@ export async function main(words: string[]): Promise<never> {
 		front.ask = async (question, signal) => (await open()).ask(question, signal);
 	}
 	const { text, exitCode, refused } = await executeLine(words, front);
-	if (text) await write(refused && !words.includes("--json") ? stderr : stdout, text);
+	if (text) await (refused && !isJson ? writeLine(stderr.write.bind(stderr), text) : print(text));
 	await new Promise((flushed) => stderr.write("", flushed));
 	// A provider's idle connections, or an extension's timers, would otherwise keep the process alive.
 	process.exit(exitCode);
 }
 
-function write(stream: NodeJS.WriteStream, text: string): Promise<void> {
-	return new Promise((written) => stream.write(`${text}\n`, () => written()));
+function writeLine(write: NodeJS.WriteStream["write"], text: string): Promise<void> {
+	return new Promise((written) => write(`${text}\n`, () => written()));
 }

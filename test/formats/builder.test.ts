@@ -37,7 +37,7 @@ test("blocks nest, and each function reads what came before it", async () => {
 		});
 	expect((await ran(built)).result).toEqual({
 		routed: { passed: true, output: "$HOME; a8 in 3,bb8 in 2\n" },
-		tried: { ok: false, error: { kind: "child", message: expect.stringContaining("No.") } },
+		tried: { ok: false, error: { kind: "child", message: "both/tried/try/boom: EXECUTION_ERROR: No." } },
 	});
 });
 
