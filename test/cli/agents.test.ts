@@ -86,7 +86,7 @@ test("Pi's own retry gives one result, and the transcript and cost of every turn
 	]);
 	expect(progress).toContain("mock/large");
 	expect((await command("explain", "last")).text).toMatch(
-		/✓ a#1 .*1 turn · 1100 tokens · \$0\.0120\n.*\n.*a request to mock\/large failed/,
+		/✓ a#1 .*1 request · 1100 tokens · \$0\.0120\n.*\n.*a request to mock\/large failed/,
 	);
 
 	const views = await project(events(data.runId, { home, bodies: true }), {

@@ -19,7 +19,7 @@ export function dollars(usd: number): string {
 export function spending({ turns, inputTokens, outputTokens, costUsd }: Usage): string {
 	const tokens = inputTokens + outputTokens;
 	const count = tokens < 10_000 ? plural(tokens, "token") : `${Math.round(tokens / 1000)}k tokens`;
-	return facts(turns > 0 && plural(turns, "turn"), tokens > 0 && count, dollars(costUsd));
+	return facts(turns > 0 && plural(turns, "request"), tokens > 0 && count, dollars(costUsd));
 }
 
 /** In the local time zone, as `2027-01-31 14:05:09`. */
