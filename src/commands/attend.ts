@@ -1,17 +1,26 @@
+import type { Plan } from "../plan/plan.ts";
 import type { Host } from "../runtime/launch.ts";
 import type { Owner } from "../runtime/owner.ts";
 import type { ExitCode, Front, Outcome, Report } from "./command.ts";
 import { narrator } from "./progress.ts";
 import { outcomeText } from "./text/outcome.ts";
+import { timedWaitText } from "./text/timed-wait.ts";
 
-export function hostFor({ by, ask, progress, started }: Front): Omit<Host, "executors"> {
+export function hostFor({ by, ask, progress, started }: Front, plan: Plan): Omit<Host, "executors"> {
 	const narrate = narrator(progress);
+	let run = "";
 	const onRecord: Host["onRecord"] = (record, runId) => {
+		run = runId;
 		const type = record.events[0]?.type;
 		if (type === "run_started" || type === "run_resumed") started?.(runId);
 		narrate(record);
 	};
-	return { by, ask, onRecord };
+	const askOrTell: Host["ask"] = async (question, signal) => {
+		const reply = await ask?.(question, signal);
+		if (!reply && !signal.aborted && question.due !== undefined) progress(timedWaitText(question, plan, run));
+		return reply;
+	};
+	return { by, ask: askOrTell, onRecord };
 }
 
 /** Stays with a run that this process owns until it comes to rest, suspending it if the front end is told to quit. */

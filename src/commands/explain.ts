@@ -14,22 +14,22 @@ import { locate } from "./locate.ts";
 import { survey } from "./survey.ts";
 import { absenceText, joinText } from "./text/absence.ts";
 import { accountText } from "./text/account.ts";
-import { incidentText } from "./text/incidents.ts";
+import { heldRefs, incidentText } from "./text/incidents.ts";
 import { columns, indent, listed } from "./text/layout.ts";
 import { nextSteps, statusLine } from "./text/outcome.ts";
 import { causeLines } from "./text/reasons.ts";
 import { clock, spending } from "./text/units.ts";
 
-type Evidence = { plan: Plan; route: Route; usage: Spending; outcome: Outcome };
+type Evidence = { plan: Plan; route: Route; usage: Spending; outcome: Outcome; held: Set<string> };
 
 export async function explain(args: { run: string; node?: string; json?: boolean }, front: Front): Promise<Report> {
 	const views = await survey(await locate(args.run, front), { route, usage });
-	const evidence: Evidence = { ...views, plan: views.state.launch.plan };
+	const evidence: Evidence = { ...views, plan: views.state.launch.plan, held: heldRefs(views.outcome) };
 	closeRoute(views.route, views.outcome.ownerLost ? views.route.lastAt : Date.now(), !views.outcome.ownerLost);
 	const { legs, text, why } = args.node === undefined ? explainRun(evidence, front) : explainNode(args.node, evidence);
 	const { runId, graph, status, failure, absorbed, scripted, dryRun } = views.outcome;
 	const entries = args.json
-		? legs.filter((leg) => !leg.block && !leg.isHidden).map((leg) => entryOf(leg, views.usage))
+		? legs.filter((leg) => !leg.block && !leg.isHidden).map((leg) => entryOf(leg, evidence))
 		: [];
 	return {
 		data: { runId, graph, status, failure, absorbed, scripted, dryRun, usage: views.usage.total, route: entries, why },
@@ -40,7 +40,7 @@ export async function explain(args: { run: string; node?: string; json?: boolean
 /** `why` is what the visits do not say: why a node never ran, or which joins were left waiting. */
 type Explanation = { legs: Leg[]; why: string[]; text: () => string };
 
-function explainRun({ plan, route, usage, outcome }: Evidence, { prefix }: Front): Explanation {
+function explainRun({ plan, route, usage, outcome, held }: Evidence, { prefix }: Front): Explanation {
 	const legs = [...route.legs.values()];
 	const placed = nodesOf(plan);
 	const nodes = new Map(placed.map(({ address, node }) => [address, node]));
@@ -65,7 +65,7 @@ function explainRun({ plan, route, usage, outcome }: Evidence, { prefix }: Front
 			usage.byModel.size > 1 ? columns([...usage.byModel].map(([model, sum]) => [model, spending(sum)])) : [];
 		const next = nextSteps(outcome, prefix).filter((line) => !/^(Why|State):/.test(line));
 		const sections = [
-			[accountText([...route.account], usage), ...crash],
+			[accountText([...route.account], usage, held), ...crash],
 			notes,
 			models,
 			[statusLine(outcome), ...next],
@@ -75,7 +75,7 @@ function explainRun({ plan, route, usage, outcome }: Evidence, { prefix }: Front
 	return { legs, why, text };
 }
 
-function explainNode(given: string, { plan, route, usage, outcome }: Evidence): Explanation {
+function explainNode(given: string, { plan, route, usage, outcome, held }: Evidence): Explanation {
 	const addresses = [
 		...new Set(nodesOf(plan).flatMap(({ address, node }) => (address && !node.hidden ? address : []))),
 	];
@@ -97,7 +97,7 @@ function explainNode(given: string, { plan, route, usage, outcome }: Evidence): 
 	const head =
 		started > 0 ? `${name} ran ${started === 1 ? "once" : plural(started, "time")}.` : `${name} did not run.`;
 	const text = (): string =>
-		[[head, ...why.map((line) => indent(line))].join("\n"), accountText(legs, usage, "all"), statusLine(outcome)]
+		[[head, ...why.map((line) => indent(line))].join("\n"), accountText(legs, usage, held, "all"), statusLine(outcome)]
 			.filter(Boolean)
 			.join("\n\n");
 	return { legs, why, text };
@@ -110,7 +110,7 @@ function heldBack(legs: Leg[], { status, failure }: Outcome): string {
 	return `It is scheduled, and the run is ${status}.`;
 }
 
-function entryOf(leg: Leg, { byVisit }: Spending): object {
+function entryOf(leg: Leg, { usage: { byVisit }, held }: Evidence): object {
 	const { seq, visit, node, outcome, attempts, durationMs, failure, choice, incidents } = leg;
 	return {
 		seq,
@@ -125,6 +125,9 @@ function entryOf(leg: Leg, { byVisit }: Spending): object {
 		usage: byVisit.get(visit) ?? noUsage(),
 		failure,
 		choice: choice && { seq: choice.seq, case: choice.case, to: choice.to, tests: choice.tests },
-		incidents: incidents.map((each, index) => ({ seq: each.seq, text: incidentText(each, incidents[index - 1]) })),
+		incidents: incidents.map((each, index) => ({
+			seq: each.seq,
+			text: incidentText(each, incidents[index - 1], held),
+		})),
 	};
 }

@@ -57,7 +57,7 @@ export async function resume(args: ResumeArgs, front: Front): Promise<Report> {
 	const resumed = await resumeRun(
 		place,
 		{ answer, limits, timeoutMs, unattended: args.unattended || undefined },
-		hostFor(frontFor(args, front)),
+		hostFor(frontFor(args, front), launch.plan),
 		async ({ agents: recorded }) => {
 			const equipment = await equip(launch, {
 				functions: await recordedFunctions(launch, args, front),

@@ -72,7 +72,7 @@ export async function launch(args: RunArgs, front: Front): Promise<Outcome> {
 		timeoutMs,
 		unattended: args.unattended || undefined,
 	};
-	return attend(await startRun(graphlogHome(), launched, { ...hostFor(front), executors }), front);
+	return attend(await startRun(graphlogHome(), launched, { ...hostFor(front, plan), executors }), front);
 }
 
 async function underScript(plan: Plan, args: RunArgs, front: Front): Promise<{ plan: Plan; script?: Script }> {

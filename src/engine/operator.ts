@@ -90,7 +90,11 @@ export function goTo(draft: Draft, fact: EventOf<"goto_requested">): void {
 	const { block, node } = destination(state, fact.node);
 	const missing = missingFor(block, node);
 	if (missing) {
-		throw new Refusal("GOTO_MISSING_READ", `${fact.node} needs ${missing}, which nothing has written yet.`);
+		const problem = `${fact.node} needs ${missing}, which nothing has written yet.`;
+		if (block.graph) throw new Refusal("GOTO_MISSING_READ", `${problem} Go to a node that writes it instead.`);
+		throw new Refusal("GOTO_MISSING_READ", `${problem} Go to ${missing} instead.`, [
+			`goto ${state.launch.runId} ${fact.node.slice(0, fact.node.lastIndexOf("/") + 1)}${missing}`,
+		]);
 	}
 	draft.emit(fact);
 	if (fact.hold || state.status !== "running") halt(draft, "suspended");
@@ -119,7 +123,8 @@ function missingFor({ graph, frame }: Visit, target: Node): string | undefined {
 	const names = inside(target)
 		.flatMap(refsOf)
 		.flatMap(({ of, path }) => (of === "record" ? path.slice(0, 1) : []));
-	return names.find((name) => skipped.has(name));
+	// The earliest, since going to a later one would skip that.
+	return [...skipped].find((id) => names.includes(id));
 }
 
 /** From the root down to the visit. */

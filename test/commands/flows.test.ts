@@ -2,7 +2,8 @@ import { cpSync, existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { agent, edge, human } from "../support/graphs.ts";
-import { ROOT, workspace } from "../support/workspace.ts";
+import { repositoryIn } from "../support/repository.ts";
+import { mockedWorkspace, ROOT, until, workspace } from "../support/workspace.ts";
 
 const CORPUS = join(ROOT, "../shared/corpus/flow");
 
@@ -117,4 +118,83 @@ describe("--unattended", () => {
 		await command("run", file);
 		expect(await command("resume", "last", "--unattended")).toMatchObject(refusal("a", "b"));
 	});
+});
+
+describe("a question with a timeout and nobody to ask", () => {
+	const timed = [{ id: "q", ask: "Which?", default: "a", timeout: "1h" }];
+
+	test("is shown with its default and a command that answers it, on a run and on a resume", async () => {
+		const { start, command } = withFlows({ timed: [timed] });
+		const waiting = async (...args) => {
+			const owner = start(...args, "--json");
+			await until(() => owner.output.stderr.includes("<answer>"));
+			expect(owner.output.stderr).toMatch(/q asks:\n +Which\?\nIt waits .* until \d.*\n.*default, "a".*--unattended/);
+			return owner;
+		};
+		const first = await waiting("run", "timed", "x");
+		first.child.kill("SIGINT");
+		await first.done;
+		const { output, done } = await waiting("resume", "last");
+		const [, runId, id] = /graphlog resume (\w+) --question '(.*)' <answer>/.exec(output.stderr);
+		await command("resume", runId, "--question", id, "mine");
+		expect(JSON.stringify((await done).json.result)).toContain("mine");
+	});
+
+	test.for(["--unattended", "--dry-run"])("is not shown under %s, which does not wait", async (flag) => {
+		const { data, progress } = await withFlows({ timed: [timed] }).command("run", "timed", "x", flag);
+		expect([data.status, progress.includes("asks:")]).toEqual(["completed", false]);
+	});
+});
+
+test("explain names a choice's case once, and a failure that is allowed in words that fit a flow", async () => {
+	const ask = (id, more) => ({ id, ask: "Sure?", confirm: true, default: true, ...more });
+	const choice = (id, when) => ({ id, choice: [{ when, do: [ask(`in_${id}`)] }], default: [] });
+	const look = { id: "look", agent: "reader", "on-fail": "continue" };
+	const nodes = [look, ask("sure"), choice("read", "sure.output.yes"), choice("fixed", "true")];
+	const { command, write } = withFlows({ picks: [nodes, "## look\nLook.\n"] });
+	const ran = await command(
+		"run",
+		"picks",
+		"x",
+		"--unattended",
+		"--script",
+		write("s.json", { look: { fail: "provider" } }),
+	);
+	expect(ran.progress, ran.text).toContain("look: failed, which the graph allows: ");
+	const { text } = await command("explain", "last");
+	expect(text).toContain("look → sure: look failed, which the graph allows\n");
+	expect(text).toContain("read took case 1: sure.output.yes was true\n");
+	expect(text).toContain("fixed took case 1: its condition is always true\n");
+});
+
+test("a goto that would skip what its target reads offers the earliest such node", async () => {
+	const ask = (id, reads) => ({ id, ask: "What?", reads });
+	const { command } = withFlows({ skips: [[ask("a"), ask("p"), ask("q"), ask("z", ["q", "p"])]] });
+	const { runId } = (await command("run", "skips", "x")).data;
+	expect((await command("goto", runId, "z")).text).toBe(
+		`z needs p, which nothing has written yet. Go to p instead.\nTry: graphlog goto ${runId} p`,
+	);
+	expect((await command("goto", runId, "p")).refused).toBeUndefined();
+});
+
+test("explain names a copy's ref only while that is kept", async () => {
+	const writes = (word) => ({
+		role: "user",
+		match: `^Write ${word}`,
+		tool: { name: "bash", args: { command: `echo ${word} > notes` } },
+	});
+	const { cwd, write, command } = await mockedWorkspace([writes("left"), writes("right"), { text: "Done" }]);
+	write("agents/hand.md", "---\nname: hand\ndescription: Edits\ntools: bash\n---\nYou edit.");
+	const parallel = { a: [{ id: "left", agent: "hand" }], b: [{ id: "right", agent: "hand" }] };
+	const sections = "## left\nWrite left.\n## right\nWrite right.\n";
+	const file = write("flows/work.md", flow("work", [{ id: "both", parallel, copies: true }], sections));
+	const git = repositoryIn(cwd);
+	expect((await command("run", file, "Go", "--yes")).text).toContain("4 requests");
+	const { text } = await command("explain", "last", "--json");
+	for (const told of [text, (await command("explain", "last")).text]) {
+		expect(told.match(/(?<=its changes to 1 file )[^"\n]*/g)).toEqual([
+			"have landed",
+			`are kept on ${git("for-each-ref", "--format=%(refname)", "refs/graphlog")}`,
+		]);
+	}
 });

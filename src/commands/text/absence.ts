@@ -136,7 +136,7 @@ function obstacle(link: Link, visits: Leg[], ending: Outcome): string {
 	if (link.via === "error" && outcome === "succeeded") return `${link.from} never failed`;
 	if (fate === "committed") {
 		if (outcome === "absorbed" && link.via !== "join")
-			return `${visit} failed with ${last.failure?.code}, and its onError led elsewhere`;
+			return `${visit} failed with ${last.failure?.code}, and its failure led elsewhere`;
 		if (link.via !== "join" && !failure) return `the graph had reached its end by the time that ${visit} did`;
 		return failure
 			? `the run failed with ${failure.code} after ${visit}`

@@ -32,7 +32,12 @@ const STATES: Partial<Record<VisitOutcome, string>> = {
 const MARGIN = "    ";
 
 /** Visits and what happened to the run between them, in order, each visit with why it came next. */
-export function accountText(account: (Leg | Arrival | Logged)[], { byVisit }: Spending, legs?: "all"): string {
+export function accountText(
+	account: (Leg | Arrival | Logged)[],
+	{ byVisit }: Spending,
+	held: Set<string>,
+	legs?: "all",
+): string {
 	const entries = legs ? account : account.filter((entry) => !("visit" in entry) || isWorthTelling(entry));
 	const told = entries.filter((entry) => "visit" in entry);
 	const heads = columns(told.map((leg) => headOf(leg, byVisit))).values();
@@ -40,7 +45,7 @@ export function accountText(account: (Leg | Arrival | Logged)[], { byVisit }: Sp
 	for (const entry of entries) {
 		if ("lead" in entry) lines.push(arrivalText(entry));
 		else if (!("visit" in entry)) lines.push(`— ${clock(entry.at)} ${happeningText(entry)}`);
-		else lines.push([heads.next().value, ...detailsOf(entry)].join(`\n${MARGIN}`));
+		else lines.push([heads.next().value, ...detailsOf(entry, held)].join(`\n${MARGIN}`));
 	}
 	return lines.join("\n");
 }
@@ -72,13 +77,13 @@ function headOf(leg: Leg, byVisit: Spending["byVisit"]): string[] {
 	];
 }
 
-function detailsOf(leg: Leg): string[] {
+function detailsOf(leg: Leg, held: Set<string>): string[] {
 	const lines = leg.block === "loop" && leg.judgement ? [loopEnding(leg)] : causeLines(leg);
 	if (leg.block === "choice" && leg.judgement) lines.push(caseText(leg));
 	if (leg.block === "fan" && leg.children === 0 && !leg.failure) lines.push("its list was empty");
 	if (leg.argv) lines.push(`$ ${oneLine(commandLine(leg.argv), 160)}`);
 	for (const [index, incident] of leg.incidents.entries())
-		lines.push(...incidentText(incident, leg.incidents[index - 1]).split("\n"));
+		lines.push(...incidentText(incident, leg.incidents[index - 1], held).split("\n"));
 	const { choice } = leg;
 	// A choice that leads on is told where it leads. One that leads nowhere has no other place.
 	if (choice?.to.every((target) => typeof target !== "string" && target.end === "branch")) {

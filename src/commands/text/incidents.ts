@@ -1,19 +1,25 @@
 import { stripVTControlCharacters } from "node:util";
-import type { Exit, Landing, Logged } from "../../engine/events.ts";
+import type { Outcome } from "../../../projections/outcome.ts";
+import type { Exit, Kept, Landing, Logged } from "../../engine/events.ts";
 import { asText, cutToBytes, plural } from "../../plan/text.ts";
 import { oneLine } from "./layout.ts";
 import { failureText } from "./outcome.ts";
 import { duration } from "./units.ts";
 
-/** Something that befell one visit. */
-export function incidentText({ event, at }: Logged, previous?: Logged): string {
+/** The refs that still hold work. Only landing takes one away. */
+export function heldRefs({ kept }: Outcome): Set<string> {
+	return new Set(kept.flatMap(({ ref, landed }) => (landed ? [] : ref)));
+}
+
+/** Something that befell one visit. `held` is the run's `heldRefs`, for telling it after the fact. */
+export function incidentText({ event, at }: Logged, previous?: Logged, held?: Set<string>): string {
 	switch (event.type) {
 		case "retry_scheduled": {
 			const wait = event.due > at ? `after ${duration(event.due - at)}` : "at once";
 			return `an attempt failed, and is retried ${wait}: ${oneLine(failureText(event.failure), 240)}`;
 		}
 		case "visit_failed":
-			return `failed${event.absorbed ? ", and onError absorbed it" : ""}: ${oneLine(failureText(event.failure), 400)}`;
+			return `failed${event.absorbed ? ", which the graph allows" : ""}: ${oneLine(failureText(event.failure), 400)}`;
 		case "question_asked":
 			return `asked: ${oneLine(event.question.prompt, 80)}`;
 		case "question_answered": {
@@ -28,8 +34,7 @@ export function incidentText({ event, at }: Logged, previous?: Logged): string {
 			if (event.exit) return exitText(event.exit);
 			if ("output" in event && event.branch) return commitText(event.output as Commit);
 			if ("output" in event && /:land\d*$/.test(event.visit)) return landingsText(event.output as Landing[]);
-			if (!event.kept) return "did not finish";
-			return `its changes to ${plural(event.kept?.files ?? 0, "file")} are kept on ${event.kept?.ref}`;
+			return event.kept ? changesText(event.kept, held) : "did not finish";
 		case "owner_lost":
 			return "was in flight when the run's owner died";
 		case "attempt_cancelled":
@@ -48,6 +53,10 @@ export function incidentText({ event, at }: Logged, previous?: Logged): string {
 		default:
 			return event.type;
 	}
+}
+
+function changesText({ files, ref }: Kept, held: Set<string> | undefined): string {
+	return `its changes to ${plural(files, "file")} ${held && !held.has(ref) ? "have landed" : `are kept on ${ref}`}`;
 }
 
 type Commit = { committed: boolean; sha?: string; branch: string };

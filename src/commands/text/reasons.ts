@@ -34,7 +34,7 @@ function finding({ path, was, clipped }: Test): string {
 }
 
 /** As in "review.approved was false; case 1 wanted true". Lost cases come first, since they are why the winner won. */
-export function choiceReason({ case: taken, tests }: Pick<Choice, "case" | "tests">): string {
+export function choiceReason({ case: taken, tests }: Pick<Choice, "case" | "tests">, isWinnerNamed = false): string {
 	// A verdict is one value tested against several names, and needs saying only once.
 	const last = tests.at(-1);
 	if (last && tests.every(({ path }) => path === "verdict"))
@@ -44,10 +44,11 @@ export function choiceReason({ case: taken, tests }: Pick<Choice, "case" | "test
 		const wants = settling.map(wanted);
 		if (index !== taken) return `${found}; case ${index + 1} wanted ${wants.join(" or ")}`;
 		const isPlain = settling.every(({ op, negated }) => op === "eq" && !negated);
-		return `${found}, so case ${index + 1} held${isPlain ? "" : ` (it wanted ${wants.join(" and ")})`}`;
+		return `${found}${isWinnerNamed ? "" : `, so case ${index + 1} held`}${isPlain ? "" : ` (it wanted ${wants.join(" and ")})`}`;
 	});
 	if (cases.length > 0) return cases.join(". ");
-	return taken === undefined ? "no case held" : `case ${taken + 1} held`;
+	if (taken === undefined) return "no case held";
+	return isWinnerNamed ? "its condition is always true" : `case ${taken + 1} held`;
 }
 
 export function targetsText(targets: Target[]): string {
@@ -65,7 +66,7 @@ function findings(tests: Test[]): string {
 
 export function caseText({ node, judgement }: Leg): string {
 	const taken = judgement?.case === undefined ? "its default" : `case ${judgement.case + 1}`;
-	return `${idOf(node)} took ${taken}: ${choiceReason({ case: judgement?.case, tests: judgement?.tests ?? [] })}`;
+	return `${idOf(node)} took ${taken}: ${choiceReason({ case: judgement?.case, tests: judgement?.tests ?? [] }, true)}`;
 }
 
 export function loopEnding({ judgement, children }: Leg): string {
@@ -102,11 +103,11 @@ export function leadText({ via, from, by, item, limit, outer }: Lead, address: s
 		case "goto":
 			return `moved here by ${by}`;
 		case "edge":
-			return `${source.node} → ${to}${source.outcome === "absorbed" ? `: ${source.node} failed, and its onError goes on` : ""}`;
+			return `${source.node} → ${to}${source.outcome === "absorbed" ? `: ${source.node} failed, which the graph allows` : ""}`;
 		case "route":
 			return `${source.node} → ${to}: ${choiceReason(source.choice as Choice)}`;
 		case "error":
-			return `${source.node} → ${to}: ${source.node} failed with ${source.failure?.code}, and its onError leads here`;
+			return `${source.node} → ${to}: ${source.node} failed with ${source.failure?.code}, and its failure leads here`;
 		case "join": {
 			const sources = from.map((leg) => leg.visit);
 			return `join → ${to}: ${listed(sources)} had ${["", "both "][sources.length - 1] ?? "all "}ended`;
