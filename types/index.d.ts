@@ -497,6 +497,9 @@ type GraphBlock = {
   ending?: Ending;
   /** A nested graph's own limits, which measure each visit of it. The root's are the plan's. */
   limits?: Limit[];
+  /** For a nested graph, as on a plan. */
+  inputs?: string[];
+  textInput?: string;
   state: StateSpec;
   entry: string[];
   nodes: Node[];
@@ -896,8 +899,6 @@ type AttemptResult = ({
   said?: Said[];
   /** The name of the target that a `session` task picked. */
   next?: string;
-  /** The branch that a commit task has made the run's. */
-  branch?: string;
 } | {
   failure: Failure;
 } |
@@ -907,6 +908,8 @@ type AttemptResult = ({
 }) & {
   exit?: Exit;
   kept?: Kept;
+  /** The branch that a commit task has made the run's, even if git then refused the commit. */
+  branch?: string;
 };
 /** How a command that did not pass ended, with the last of what it wrote to each stream. */
 type Exit = {
@@ -927,6 +930,15 @@ type Kept = {
   ref: string;
   commit: string;
   files: number;
+  /** For the whole run's worktree: the commit of the user's files that it began with. */
+  base?: string;
+  /** The ref that holds every commit of a worktree whose `HEAD` was taken elsewhere. */
+  moved?: string;
+  /** Where the files that git ignores go when the worktree is removed, and the first few of them. */
+  ignored?: {
+    dir: string;
+    paths: string[];
+  };
 };
 type Said = {
   role: "assistant" | "tool";
@@ -1300,6 +1312,7 @@ type RunState = {
   kept: Map<string, Kept & {
     visit: string;
     refused?: string;
+    landed?: true;
   }>;
   /** The thread of the `session` tasks, with the nodes that have spoken on it in this lap. */
   session: Thread & {
@@ -1344,6 +1357,7 @@ type Visit = {
   comments: string[] | undefined;
   /** These are a block's, once it has started, and depend on its kind. */
   children: Children | undefined;
+  hasAttempted: boolean;
   meter: Meter | undefined;
   graph: GraphState | undefined;
   frame: Frame | undefined;
@@ -1394,6 +1408,7 @@ type Outcome = {
   kept: (Kept & {
     visit: string;
     refused?: string;
+    landed?: true;
   })[];
   /** The visits that are not yet committed: a step, the items of a fan, or an eager graph's open branches. */
   progress?: Progress;
