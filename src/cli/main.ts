@@ -4,7 +4,7 @@ import type { Terminal } from "./terminal.ts";
 
 /** Runs one command line and ends the process with its exit code. */
 export async function main(words: string[]): Promise<never> {
-	const { stdin, stdout, stderr } = process;
+	const { stdout, stderr } = process;
 	const isJson = words.includes("--json");
 	// A graph's own code runs in this process, and what it logs must not get into the JSON.
 	const writeResult = stdout.write.bind(stdout);
@@ -34,13 +34,13 @@ export async function main(words: string[]): Promise<never> {
 		columns: stdout.columns || 100,
 		progress: (text) => void stderr.write(`${text}\n`),
 		print,
-		readStdin: async () => (await import("node:stream/consumers")).text(stdin),
+		readStdin: async () => (await import("node:stream/consumers")).text(process.stdin),
 		signal: quit.signal,
 		started: () => {
 			ownsRun = true;
 		},
 	};
-	if (stderr.isTTY && stdin.isTTY) {
+	if (stderr.isTTY && process.stdin.isTTY) {
 		let terminal: Terminal | undefined;
 		const open = async (): Promise<Terminal> => {
 			const loaded = await import("./terminal.ts");

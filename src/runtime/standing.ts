@@ -1,4 +1,3 @@
-import { outcomeOf, withoutOwner } from "../../projections/outcome.ts";
 import { Refusal } from "../plan/refusal.ts";
 import { placeOf, type RunPlace, runIds } from "./runs.ts";
 import { readSummary, refreshSummary, type Summary, summaryOf } from "./summary.ts";
@@ -11,6 +10,7 @@ export async function standingOf(place: RunPlace, { withResult = false } = {}): 
 	if ("owner" in found) return found;
 	try {
 		const state = await (await import("./recover.ts")).recover(found.log);
+		const { outcomeOf, withoutOwner } = await import("../../projections/outcome.ts");
 		const rebuilt = summaryOf(state.launch, withoutOwner(outcomeOf(state)));
 		refreshSummary(place.dir, rebuilt);
 		return rebuilt;
