@@ -43,7 +43,16 @@ export function dataFiles(dir: string): string[] {
 	return readdirSync(databaseDir(dir)).filter((name) => /^(\d+\.(log|ldb)|MANIFEST-\d+|CURRENT)$/.test(name));
 }
 
-export async function openDatabase(dir: string, { create }: { create?: true | "if missing" } = {}): Promise<Database> {
+/** An open holds one of Node's four I/O threads through several syncs. With three at most, live runs can still write. */
+const lanes: Promise<unknown>[] = Array.from({ length: 3 }, () => Promise.resolve());
+
+export function openDatabase(dir: string, { create }: { create?: true | "if missing" } = {}): Promise<Database> {
+	const opened = (lanes.shift() as Promise<unknown>).then(() => openNow(dir, create));
+	lanes.push(opened.catch(() => {}));
+	return opened;
+}
+
+async function openNow(dir: string, create: true | "if missing" | undefined): Promise<Database> {
 	const db: Database = new Level(databaseDir(dir), {
 		...OPTIONS,
 		createIfMissing: !!create,
