@@ -76,6 +76,7 @@ test("an agent in a copy cannot pop the user's stash, and the outcome says where
 	expect(read(space, "seen")).toContain("stash@{0}");
 	expect(text.match(/Kept.*/g)).toEqual([expect.stringContaining("git ignores (out.log)")]);
 	expect(readFileSync(join(/set aside in (.*)/.exec(text)[1], "out.log"), "utf8")).toBe("report\n");
+	expect((await space.command("explain", "last")).text).toMatch(/1 file have landed\s+it made files that git ignores/);
 });
 
 test("a run in a worktree leaves the user's files, and prints the command that applies its changes", async () => {

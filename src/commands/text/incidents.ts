@@ -3,7 +3,7 @@ import type { Outcome } from "../../../projections/outcome.ts";
 import type { Exit, Kept, Landing, Logged } from "../../engine/events.ts";
 import { asText, cutToBytes, plural } from "../../plan/text.ts";
 import { oneLine } from "./layout.ts";
-import { failureText } from "./outcome.ts";
+import { failureText, straysText } from "./outcome.ts";
 import { duration } from "./units.ts";
 
 /** The refs that still hold work. Only landing takes one away. */
@@ -55,8 +55,11 @@ export function incidentText({ event, at }: Logged, previous?: Logged, held?: Se
 	}
 }
 
-function changesText({ files, ref }: Kept, held: Set<string> | undefined): string {
-	return `its changes to ${plural(files, "file")} ${held && !held.has(ref) ? "have landed" : `are kept on ${ref}`}`;
+function changesText(kept: Kept, held: Set<string> | undefined): string {
+	const { files, ref } = kept;
+	const strays = straysText(kept).map((text) => `it ${text}`);
+	const changes = `its changes to ${plural(files, "file")} ${held && !held.has(ref) ? "have landed" : `are kept on ${ref}`}`;
+	return (files === 0 && strays.length > 0 ? strays : [changes, ...strays]).join("\n");
 }
 
 type Commit = { committed: boolean; sha?: string; branch: string };

@@ -1,5 +1,5 @@
 import type { Outcome } from "../../../projections/outcome.ts";
-import type { Failure, Question } from "../../engine/events.ts";
+import type { Failure, Kept, Question } from "../../engine/events.ts";
 import { equal, isObject, type Json } from "../../plan/json.ts";
 import { asText, byteLength, cutToBytes, plural } from "../../plan/text.ts";
 import { facts, indent, listed, oneLine } from "./layout.ts";
@@ -53,23 +53,22 @@ export function outcomeText(outcome: Outcome, prefix: string): string {
 		few(artifacts.map(({ visit, file }) => `Artifact of ${visit}: ${file}`)),
 		few(
 			kept
-				.filter(({ landed }) => !landed)
+				.filter(({ landed, files, moved, ignored }) => !landed && (files > 0 || !(moved || ignored)))
 				.toSorted((a, b) => Number(!a.base) - Number(!b.base))
 				.map(keptText),
 		),
-		few(kept.flatMap(straysText)),
+		few(kept.flatMap((work) => straysText(work).map((text) => `Kept: ${work.base ? "the run" : work.visit} ${text}`))),
 		failure ? failureText(failure) : "",
 		[statusLine(outcome), ...nextSteps(outcome, prefix)].join("\n"),
 	];
 	return sections.filter(Boolean).join("\n\n");
 }
 
-function straysText({ visit, base, moved, ignored }: Outcome["kept"][number]): string[] {
-	const who = base ? "the run" : visit;
+/** What an agent did in a worktree besides changing files, each without its subject. */
+export function straysText({ moved, ignored }: Kept): string[] {
 	return [
-		moved && `Kept: ${who} moved HEAD in its worktree, so all the commits that it had are on ${moved}`,
-		ignored &&
-			`Kept: ${who} made files that git ignores (${oneLine(ignored.paths.join(", "), 120)}), set aside in ${ignored.dir}`,
+		moved && `moved HEAD in its worktree, so all the commits that it had are on ${moved}`,
+		ignored && `made files that git ignores (${oneLine(ignored.paths.join(", "), 120)}), set aside in ${ignored.dir}`,
 	].filter((line) => line !== undefined);
 }
 
