@@ -153,13 +153,16 @@ function membersOf(id: number): Process[] {
 	return all.filter((each): each is Process => each?.group === id);
 }
 
+let bootId = "";
+
 function processAt(pid: number): Process | undefined {
 	if (process.platform !== "linux") return listed(`-p${pid}`)[0];
 	// The fields follow the program's name, which may itself hold spaces and brackets.
 	const stat = readProc(`${pid}/stat`);
 	const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
 	if (stat === "" || fields[0] === "Z") return undefined;
-	return { pid, group: Number(fields[2]), started: `${readProc("sys/kernel/random/boot_id").trim()}+${fields[19]}` };
+	bootId ||= readProc("sys/kernel/random/boot_id").trim();
+	return { pid, group: Number(fields[2]), started: `${bootId}+${fields[19]}` };
 }
 
 function listed(which: string): Process[] {

@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import type { Kept } from "../../engine/events.ts";
 import { nameOfVisit } from "../visit-name.ts";
 import { git, idOf, type Place } from "./git.ts";
-import { nestedRepositories, snapshot } from "./snapshot.ts";
+import { descendant, nestedRepositories, snapshot } from "./snapshot.ts";
 import { ignoredIn, setAside, wanderings } from "./strays.ts";
 import { inTurn } from "./turns.ts";
 
@@ -113,7 +113,8 @@ export class Checkout {
 		]);
 		if (paths.length === 0 && existsSync(this.#ignoredDir)) paths.push(...(await readdir(this.#ignoredDir)));
 		if (visited) {
-			const all = await snapshot(place, `Keep every commit of ${this.#name}`, [commit, earlier, ...visited]);
+			const tree = (await idOf(place, `${commit}^{tree}`)) as string;
+			const all = await descendant(place, tree, `Keep every commit of ${this.#name}`, [commit, earlier, ...visited]);
 			await git(place, "update-ref", this.#movedRef, all);
 		}
 		return {

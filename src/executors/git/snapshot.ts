@@ -9,7 +9,7 @@ export type Scratch = Place & { index: string };
 
 /**
  * A commit of the files as they stand, less those that git ignores, which descends from `HEAD` and all of `after`.
- * When one of those already is such a commit, it is that one. No ref moves, and the index stays as it is.
+ * No ref moves, and the index stays as it is.
  */
 export async function snapshot(place: Place, message: string, after: (string | undefined)[] = []): Promise<string> {
 	const [base] = after;
@@ -17,7 +17,17 @@ export async function snapshot(place: Place, message: string, after: (string | u
 		withFilesStaged(place, async (scratch, staged) => (base ? withUntracked(scratch, staged, base) : staged)),
 		idOf(place, "HEAD"),
 	]);
-	let parents = [...new Set([head, ...after])].filter((commit) => commit !== undefined);
+	return descendant(place, tree, message, [head, ...after]);
+}
+
+/** A commit of `tree` that descends from all of `after`. When one of those already is such a commit, it is that one. */
+export async function descendant(
+	place: Place,
+	tree: string,
+	message: string,
+	after: (string | undefined)[],
+): Promise<string> {
+	let parents = [...new Set(after)].filter((commit) => commit !== undefined);
 	if (parents.length > 1) parents = (await git(place, "merge-base", "--independent", ...parents)).split("\n");
 	const [only] = parents;
 	if (only && parents.length === 1 && (await idOf(place, `${only}^{tree}`)) === tree) return only;

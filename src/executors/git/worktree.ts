@@ -109,10 +109,9 @@ async function withKept(checkout: Checkout, result: AttemptResult): Promise<Atte
 	}
 }
 
-/** Removes a worktree's folder, unless it holds what its ref cannot. */
+/** Removes the folder of a worktree that has been kept, unless it holds what its ref cannot. */
 async function tidy(checkout: Checkout): Promise<void> {
 	try {
-		await checkout.keep();
 		await checkout.checkKept();
 		await checkout.remove();
 	} catch {
@@ -127,7 +126,14 @@ function failed(code: string, message: string): AttemptResult {
 
 /** For a run that has completed: its own worktree, and any that a cancelled branch or a `goto` left. */
 export async function closeWorktrees(run: Run): Promise<void> {
-	for (const checkout of await Checkout.allOf(run)) if (await checkout.place()) await tidy(checkout);
+	for (const checkout of await Checkout.allOf(run)) {
+		if (!(await checkout.place())) continue;
+		// One that cannot be kept stays as it is.
+		await checkout.keep().then(
+			() => tidy(checkout),
+			() => {},
+		);
+	}
 }
 
 /** Keeps and removes the worktrees that a run has left. If any holds work that cannot be kept, it refuses and removes none. */
