@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { mutates } from "../agent-tools.ts";
 import { type Entry, findGraph, type TemplatePath } from "../catalogue/graphs.ts";
 import {
 	isConfirmed,
@@ -13,7 +14,6 @@ import type { PiHost } from "../executors/agent/host.ts";
 import { faultOf } from "../formats/report.ts";
 import type { Plan } from "../plan/plan.ts";
 import { hasCode, Refusal } from "../plan/refusal.ts";
-import { mutates } from "../plan/task.ts";
 import { nodesOf } from "../plan/walk.ts";
 import type { Front } from "./command.ts";
 import { type GraphArgs, scopeOf } from "./graph.ts";

@@ -177,21 +177,5 @@ export const WEB_TOOLS: readonly string[] = ["web_search", "fetch_content", "get
 export const READ_TOOLS: readonly string[] = ["read", "grep", "find", "ls"];
 /** Tools that change nothing, so that a call whose outcome is unknown can simply be made again. */
 export const READ_ONLY_TOOLS: readonly string[] = [...READ_TOOLS, ...WEB_TOOLS, GIT_DIFF_TOOL];
-/** No agent ever gets these: a node must not start or steer runs. */
-export const GRAPH_TOOLS: readonly string[] = [
-	"pi_graph_run",
-	"pi_graph_resume",
-	"pi_graph_inspect",
-	"circuitry_run_graph",
-	"circuitry_read_graph",
-	"circuitry_validate_graph",
-	"circuitry_write_graph",
-];
 /** How a `session` task picks the next node. */
 export const TRANSITION_TOOL = "graph_transition";
-
-/** Whether the agent might change the user's files. */
-export function mutates(task: AgentTask): boolean {
-	if (task.loads.extensions || task.tools === undefined) return true;
-	return task.tools.some((tool) => !READ_ONLY_TOOLS.includes(tool) && !GRAPH_TOOLS.includes(tool));
-}

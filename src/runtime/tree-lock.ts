@@ -2,11 +2,11 @@ import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { mutates } from "../agent-tools.ts";
 import type { RunStarted } from "../engine/events.ts";
 import { topOf } from "../executors/directory.ts";
 import { claim, databaseDir, dataFiles, openDatabase } from "../log/database.ts";
 import { hasCode, Refusal } from "../plan/refusal.ts";
-import { mutates } from "../plan/task.ts";
 import { realNodesOf } from "./git-needs.ts";
 
 export type Release = () => Promise<void>;

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
+import { mutates } from "../../src/agent-tools.ts";
 import { END } from "../../src/plan/plan.ts";
-import { mutates } from "../../src/plan/task.ts";
 import { agentsOf } from "../../src/plan/walk.ts";
 import { agent, edge, human, planOf, set } from "../support/graphs.ts";
 import { Simulation } from "../support/simulation.ts";

@@ -1,6 +1,7 @@
 import { visibleWidth } from "@earendil-works/pi-tui";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
+import { GRAPH_TOOLS } from "../../src/agent-tools.ts";
 import { printable } from "../../src/commands/dialog.ts";
 import { CIRCUITRY_TOOLS } from "../../src/pi/circuitry-tools.ts";
 import { forModel } from "../../src/pi/output.ts";
@@ -8,7 +9,6 @@ import { pigLine } from "../../src/pi/pig.ts";
 import { TOOLS } from "../../src/pi/tool-definitions.ts";
 import { wrap } from "../../src/pi/views.ts";
 import { splitLine, wordsOf } from "../../src/pi/words.ts";
-import { GRAPH_TOOLS } from "../../src/plan/task.ts";
 
 test.each([
 	["  status   last ", ["status", "last"]],

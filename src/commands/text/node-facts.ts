@@ -1,7 +1,7 @@
+import { mutates } from "../../agent-tools.ts";
 import { exprText } from "../../plan/expr-text.ts";
 import { pathText } from "../../plan/json.ts";
 import type { Branching, Node } from "../../plan/plan.ts";
-import { mutates } from "../../plan/task.ts";
 import { plural } from "../../plan/text.ts";
 import { isBlock } from "../../plan/walk.ts";
 import { facts, listed, oneLine } from "./layout.ts";

@@ -1,9 +1,10 @@
 import type { ToolDefinition } from "@earendil-works/pi-coding-agent";
+import { mutates } from "../../agent-tools.ts";
 import type { AgentSetup, AttemptResult } from "../../engine/events.ts";
 import { literal } from "../../plan/expr.ts";
 import type { Json } from "../../plan/json.ts";
 import { messageOf } from "../../plan/refusal.ts";
-import { type AgentTask, type Delegate, mutates, SUBAGENT_TOOL } from "../../plan/task.ts";
+import { type AgentTask, type Delegate, SUBAGENT_TOOL } from "../../plan/task.ts";
 import type { AgentAttempt, AgentExecutor } from "../attempt.ts";
 import { retryable } from "../response/reply.ts";
 import { delegatedIn, type Entry } from "./entries.ts";

@@ -1,16 +1,10 @@
 import { clampThinkingLevel } from "@earendil-works/pi-ai";
+import { grantable } from "../../agent-tools.ts";
 import type { AgentSetup } from "../../engine/events.ts";
 import { didYouMean } from "../../plan/nearest.ts";
 import type { Plan } from "../../plan/plan.ts";
 import { messageOf, Refusal } from "../../plan/refusal.ts";
-import {
-	type AgentTask,
-	GIT_DIFF_TOOL,
-	GRAPH_TOOLS,
-	type Loads,
-	SUBAGENT_TOOL,
-	TRANSITION_TOOL,
-} from "../../plan/task.ts";
+import { type AgentTask, GIT_DIFF_TOOL, type Loads, SUBAGENT_TOOL, TRANSITION_TOOL } from "../../plan/task.ts";
 import { agentsOf } from "../../plan/walk.ts";
 import { directoryFault } from "../directory.ts";
 import { checkFor } from "../response/schema.ts";
@@ -173,7 +167,7 @@ function equipmentOf(
 		loadable(tool) || live.includes(tool) || (tool === SUBAGENT_TOOL && mayDelegate(task));
 	// The host's tools are an offer: a node takes those that it can have.
 	const wanted = task.tools ?? recorded?.tools ?? host.tools?.filter(loadable) ?? active;
-	const tools = [...new Set(wanted)].filter((tool) => !GRAPH_TOOLS.includes(tool) && tool !== TRANSITION_TOOL);
+	const tools = grantable(wanted).filter((tool) => tool !== TRANSITION_TOOL);
 	const lacking = task.loads.skills ? (task.skills ?? []).filter((skill) => !skills.includes(skill)) : [];
 	const unknown = [
 		...tools.filter((tool) => !exists(tool)).map((tool) => unknownTool(tool, task, all)),

@@ -9,7 +9,8 @@ import {
 	SessionManager,
 	type ToolDefinition,
 } from "@earendil-works/pi-coding-agent";
-import { GRAPH_TOOLS, type Thinking } from "../../plan/task.ts";
+import { GRAPH_TOOLS } from "../../agent-tools.ts";
+import type { Thinking } from "../../plan/task.ts";
 import { skillsText } from "./skills.ts";
 import { gitDiffTool } from "./tools/git-diff.ts";
 import type { Needs, Workspace } from "./workspace.ts";

@@ -11,7 +11,8 @@ import {
 	type LoadExtensionsResult,
 	SettingsManager,
 } from "@earendil-works/pi-coding-agent";
-import { type AgentTask, GRAPH_TOOLS, type Loads } from "../../plan/task.ts";
+import { GRAPH_TOOLS } from "../../agent-tools.ts";
+import type { AgentTask, Loads } from "../../plan/task.ts";
 import type { PiHost } from "./host.ts";
 import { Models } from "./models.ts";
 

@@ -1,9 +1,9 @@
 import { existsSync, realpathSync } from "node:fs";
 import { mkdir } from "node:fs/promises";
 import { join, relative, resolve, sep } from "node:path";
+import { mutates } from "../../agent-tools.ts";
 import type { AttemptResult, Kept } from "../../engine/events.ts";
 import { isRefusal, messageOf, Refusal } from "../../plan/refusal.ts";
-import { mutates } from "../../plan/task.ts";
 import type { AgentAttempt, CommandAttempt, GitAttempt } from "../attempt.ts";
 import { Checkout, type Origin, type Run } from "./checkout.ts";
 import { emptyTree, git, idOf, type Place, repositoryOf } from "./git.ts";

@@ -1,6 +1,7 @@
+import { grantable } from "../../agent-tools.ts";
 import { apply, type Expr, literal } from "../../plan/expr.ts";
 import type { JsonObject } from "../../plan/json.ts";
-import { type AgentTask, GIT_DIFF_TOOL, GRAPH_TOOLS, READ_TOOLS } from "../../plan/task.ts";
+import { type AgentTask, GIT_DIFF_TOOL, READ_TOOLS } from "../../plan/task.ts";
 import { paragraphs } from "../reads.ts";
 import { quoted } from "../report.ts";
 import type { AgentDefinition } from "../surroundings.ts";
@@ -65,9 +66,7 @@ function section(name: string, value: Expr): Expr {
 
 function roleOf(spec: AgentSpec, lowering: Lowering): Omit<AgentTask, "kind" | "prompt" | "response" | "caps"> {
 	const definition = spec.agent === undefined ? undefined : definitionOf(spec.agent, lowering);
-	const tools = [...new Set(spec.tools ?? definition?.tools ?? READ_TOOLS)].filter(
-		(tool) => !GRAPH_TOOLS.includes(tool),
-	);
+	const tools = grantable(spec.tools ?? definition?.tools ?? READ_TOOLS);
 	const extensions = tools.some((tool) => !BUILT_IN_TOOLS.includes(tool));
 	return {
 		system: paragraphs([definition?.system, spec.system]),

@@ -1,6 +1,6 @@
+import { mutates } from "../../agent-tools.ts";
 import { apply, type Expr, literal, recordAt } from "../../plan/expr.ts";
 import type { Branching, ChoiceBlock, Node } from "../../plan/plan.ts";
-import { mutates } from "../../plan/task.ts";
 import { nodesOf } from "../../plan/walk.ts";
 import { listed, quoted } from "../report.ts";
 import { AGENT_KEYS, type AgentSpec, agentOf } from "./agents.ts";

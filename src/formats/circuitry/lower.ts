@@ -1,7 +1,8 @@
+import { grantable } from "../../agent-tools.ts";
 import { type Expr, literal, outputAt, stateAt } from "../../plan/expr.ts";
 import type { Path } from "../../plan/json.ts";
 import type { GraphBlock, Node, Plan } from "../../plan/plan.ts";
-import { type AgentTask, GRAPH_TOOLS, READ_TOOLS } from "../../plan/task.ts";
+import { type AgentTask, READ_TOOLS } from "../../plan/task.ts";
 import type { AgentSpec, FileSpec, TextSpec } from "./file-shape.ts";
 import type { Resource } from "./links.ts";
 import type { Named } from "./names.ts";
@@ -70,7 +71,7 @@ function pathOf({ type, name, segment }: Text | Agent): Path {
 
 function lowerNode(agent: Agent, inputs: (Text | Agent)[], { runtime }: FileSpec): Node {
 	const { identity, instructions, skills = [], expect: schema } = agent;
-	const tools = [...new Set(agent.tools)].filter((tool) => !GRAPH_TOOLS.includes(tool));
+	const tools = grantable(agent.tools);
 	const system = [identity?.trim() && `Your role: ${identity.trim()}`, instructions?.trim()]
 		.filter(Boolean)
 		.join("\n\n");

@@ -1,7 +1,8 @@
+import { grantable } from "../../agent-tools.ts";
 import type { Expr } from "../../plan/expr.ts";
 import { type Path, parsePath } from "../../plan/json.ts";
 import type { Artifact } from "../../plan/plan.ts";
-import { type AgentTask, type Channel, GRAPH_TOOLS, READ_TOOLS, type Response } from "../../plan/task.ts";
+import { type AgentTask, type Channel, READ_TOOLS, type Response } from "../../plan/task.ts";
 import { cutToBytes } from "../../plan/text.ts";
 import type { Reading } from "../checks/unwritten.ts";
 import { paragraphs, readsSection } from "../reads.ts";
@@ -47,7 +48,7 @@ export function lowerAgent(id: string, node: AgentSpec, isOld: boolean): AgentTa
 		system: paragraphs([...(isOld ? roleOf(node) : []), node.systemPrompt?.expr]),
 		model: node.model,
 		thinking: node.thinking,
-		tools: tools && [...new Set(tools)].filter((tool) => !GRAPH_TOOLS.includes(tool)),
+		tools: tools && grantable(tools),
 		loads: {
 			extensions: node.loadExtensions ?? false,
 			skills: node.loadSkills ?? !isOld,

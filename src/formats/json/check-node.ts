@@ -1,6 +1,7 @@
+import { GRAPH_TOOLS } from "../../agent-tools.ts";
 import { parsePath, pathText } from "../../plan/json.ts";
 import type { Node } from "../../plan/plan.ts";
-import { type AgentTask, type Channel, GRAPH_TOOLS, READ_ONLY_TOOLS, WEB_TOOLS } from "../../plan/task.ts";
+import { type AgentTask, type Channel, READ_ONLY_TOOLS, WEB_TOOLS } from "../../plan/task.ts";
 import { workerOf } from "../additions.ts";
 import type { Code } from "../codes.ts";
 import { PathSet } from "../path-set.ts";

@@ -1,10 +1,10 @@
+import { grantable } from "../../agent-tools.ts";
 import { type Expr, literal } from "../../plan/expr.ts";
 import type { Node } from "../../plan/plan.ts";
 import {
 	type AgentTask,
 	type CommandTask,
 	GIT_DIFF_TOOL,
-	GRAPH_TOOLS,
 	type QuestionTask,
 	READ_TOOLS,
 	TRANSITION_TOOL,
@@ -83,7 +83,7 @@ function lookUp<Value>(
 function equipment(
 	allowed: string[] | undefined,
 ): Pick<AgentTask, "kind" | "tools" | "loads" | "dropsUnknown" | "caps"> {
-	const tools = allowed && [...new Set(allowed)].filter((tool) => !GRAPH_TOOLS.includes(tool));
+	const tools = allowed && grantable(allowed);
 	const extensions = tools?.some((tool) => !OWN_TOOLS.includes(tool)) ?? false;
 	const loads = { extensions, skills: true, promptTemplates: false, contextFiles: true };
 	return { kind: "agent", tools, loads, dropsUnknown: true, caps: {} };

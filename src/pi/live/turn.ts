@@ -1,6 +1,7 @@
 import type { ToolCallEvent, ToolCallEventResult } from "@earendil-works/pi-coding-agent";
+import { GRAPH_TOOLS } from "../../agent-tools.ts";
 import type { AgentAttempt, Judge } from "../../commands/speaking.ts";
-import { GRAPH_TOOLS, READ_ONLY_TOOLS, TRANSITION_TOOL } from "../../plan/task.ts";
+import { READ_ONLY_TOOLS, TRANSITION_TOOL } from "../../plan/task.ts";
 import type { Session } from "../seat.ts";
 import type { Mirror } from "./mirror.ts";
 
