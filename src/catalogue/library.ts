@@ -55,7 +55,7 @@ export class Library {
 
 	/** Highest first. An agent's own skills are trusted as it is. */
 	skills(agent: { name: string; path: string }): Drawer<SkillFile>[] {
-		const own = join(dirname(agent.path), basename(agent.name), "skills");
+		const own = skillsBeside(agent);
 		const project = this.#project().map((root) => join(root, ".pi", "skills"));
 		return [own, ...project, join(agentDir(), "skills")].map((folder) => ({
 			isProjects: project.includes(folder),
@@ -90,6 +90,11 @@ export class Library {
 /** Where a graph file's own agent definitions may be. */
 export function foldersBeside(path: string): string[] {
 	return [join(dirname(path), "agents"), join(dirname(dirname(path)), "agents")];
+}
+
+/** Where an agent's own skills may be. */
+export function skillsBeside({ name, path }: { name: string; path: string }): string {
+	return join(dirname(path), basename(name), "skills");
 }
 
 function markdownIn(folder: string, fits: RegExp): { paths: string[]; fault?: string } {

@@ -17,7 +17,7 @@ import { accountText } from "./text/account.ts";
 import { heldRefs, incidentText } from "./text/incidents.ts";
 import { columns, indent, listed } from "./text/layout.ts";
 import { nextSteps, statusLine } from "./text/outcome.ts";
-import { causeLines } from "./text/reasons.ts";
+import { causeLines, idOf } from "./text/reasons.ts";
 import { clock, spending } from "./text/units.ts";
 
 type Evidence = { plan: Plan; route: Route; usage: Spending; outcome: Outcome; held: Set<string> };
@@ -86,7 +86,7 @@ function explainNode(given: string, { plan, route, usage, outcome, held }: Evide
 	const isNode = addresses.includes(name);
 	const legs = [...route.legs.values()].filter((leg) => (isNode ? leg.node : leg.visit) === name);
 	if (legs.length === 0 && !isNode) {
-		const known = [...addresses, ...addresses.map((address) => address.slice(address.lastIndexOf("/") + 1))];
+		const known = [...addresses, ...addresses.map(idOf)];
 		throw new Refusal("UNKNOWN_NODE", `${plan.name} has no node or visit "${name}".${didYouMean(name, known)}`);
 	}
 	// A fan's items, a loop's iterations and a landing share their block's address, and are no visits of it.

@@ -1,9 +1,9 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { basename, dirname, join, relative } from "node:path";
+import { dirname, join, relative } from "node:path";
 import { readAgentFile } from "../catalogue/agent-file.ts";
 import { filesIn, isKind } from "../catalogue/files.ts";
 import type { Entry } from "../catalogue/graphs.ts";
-import { foldersBeside } from "../catalogue/library.ts";
+import { foldersBeside, skillsBeside } from "../catalogue/library.ts";
 import { agentDir, nearestHolding, PROJECT_FOLDERS, projectRoot } from "../catalogue/places.ts";
 import { graphsOn, SHIPPED_AGENTS, SHIPPED_GRAPHS, shelvesOf } from "../catalogue/shelves.ts";
 import { copyOf, SCHEMA_FOLDER } from "../formats/copy.ts";
@@ -92,7 +92,7 @@ function agentFiles({ source, compiled }: Entry, folder: string, cwd: string): N
 }
 
 function skillFiles(definition: string): string[] {
-	const folder = join(dirname(definition), basename(readAgentFile(definition).name), "skills");
+	const folder = skillsBeside({ name: readAgentFile(definition).name, path: definition });
 	if (!isKind(folder, "isDirectory")) return [];
 	const paths = readdirSync(folder, { recursive: true, encoding: "utf8" }).map((name) => join(folder, name));
 	return paths.filter((path) => isKind(path, "isFile"));

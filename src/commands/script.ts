@@ -1,6 +1,7 @@
 import type { Script } from "../engine/script.ts";
 import { rawAnswer } from "../executors/scripted-answer.ts";
 import type { Source } from "../formats/diagnostic.ts";
+import { withoutMark } from "../formats/recognise.ts";
 import { Report } from "../formats/report.ts";
 import { json } from "../formats/shape.ts";
 import { keyOf, type Tree } from "../formats/tree.ts";
@@ -22,7 +23,7 @@ type Entry = Named & { given: Tree };
  * in full and each answer as its task would give it.
  */
 export async function readScript({ path, text }: Source, plan: Plan): Promise<Script> {
-	const report = new Report({ path, text: text.replace(/^\uFEFF/, "") });
+	const report = new Report({ path, text: withoutMark(text) });
 	const tree = parseYaml(report, { code: CODE });
 	const script = tree ? await answersOf(entriesIn(tree, plan, report), report) : {};
 	const lines = report.diagnostics().map(({ line, column, message }) => `  ${path}:${line}:${column}: ${message}`);

@@ -3,7 +3,7 @@ import type { ExtensionUIContext } from "@earendil-works/pi-coding-agent";
 import type { Question } from "../commands/command.ts";
 import { blankHint, dueText, printable, type Reading, readAnswer } from "../commands/dialog.ts";
 import { show } from "./output.ts";
-import type { Seat, Session } from "./seat.ts";
+import type { Seat } from "./seat.ts";
 import { wrap } from "./views.ts";
 
 type Dialog<T> = (ui: ExtensionUIContext, signal: AbortSignal) => Promise<T>;
@@ -90,7 +90,7 @@ function titleFor(seat: Seat, heading: string, prompt: string, choices: number):
 /** A dialog that went down with its session is opened again in the next. */
 async function open<T>(seat: Seat, signal: AbortSignal, dialog: Dialog<T>): Promise<T | undefined> {
 	for (let polls = 0; !signal.aborted; ) {
-		const { ctx, ended } = await new Promise<Session>((resolve) => seat.use(resolve));
+		const { ctx, ended } = await seat.session();
 		if (ended.aborted) continue;
 		if (ctx.ui.getEditorText() !== "") {
 			// The dialog would take the keys, and the Enter that was meant for a message would choose "Yes".

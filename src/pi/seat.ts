@@ -52,6 +52,11 @@ export class Seat {
 		else this.#backlog.push(act);
 	}
 
+	/** The session that Pi has, or, between two, the next. */
+	session(): Promise<Session> {
+		return new Promise((resolve) => this.use(resolve));
+	}
+
 	/** Makes `quit` wait for this. */
 	hold(work: Promise<unknown>): void {
 		const settled: Promise<unknown> = work.catch(() => {}).then(() => this.#owned.delete(settled));

@@ -11,6 +11,7 @@ export const GO_ON = "graph-go-on";
 export type Note = { command: string; text: string; exitCode?: ExitCode; data?: unknown };
 
 const TONES = ["accent", "error", "error", "warning"] as const;
+const MARGIN = " ";
 
 export function registerViews(pi: ExtensionAPI): void {
 	pi.registerEntryRenderer<Note>(GRAPH, ({ data }, _options, theme) => data && noteView(data, theme));
@@ -33,13 +34,13 @@ export function widgetView(lines: string[], theme: Theme): Component {
 }
 
 /** Pi draws every component on every frame, and quits on a line that is wider than the terminal. */
-function linesView(linesAt: (width: number) => string[], margin = " "): Component {
+function linesView(linesAt: (width: number) => string[]): Component {
 	let drawn: { width: number; lines: string[] } | undefined;
 	return {
 		render(width) {
 			if (drawn?.width !== width) {
-				const lines = linesAt(Math.max(2, width - 2 * margin.length));
-				drawn = { width, lines: lines.map((line) => margin + line) };
+				const lines = linesAt(Math.max(2, width - 2 * MARGIN.length));
+				drawn = { width, lines: lines.map((line) => MARGIN + line) };
 			}
 			return drawn.lines;
 		},

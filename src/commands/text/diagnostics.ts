@@ -1,5 +1,5 @@
 import { isAbsolute, relative } from "node:path";
-import type { Diagnostic } from "../../formats/diagnostic.ts";
+import { type Diagnostic, isError } from "../../formats/diagnostic.ts";
 import { plural } from "../../plan/text.ts";
 
 /** Relative where the file lies under `cwd`. */
@@ -13,7 +13,7 @@ export function diagnosticLine({ file, line, column, severity, code, message }: 
 }
 
 export function errorsIn(diagnostics: Diagnostic[]): Diagnostic[] {
-	return diagnostics.filter(({ severity }) => severity === "error");
+	return diagnostics.filter(isError);
 }
 
 export function verdictText(name: string, diagnostics: Diagnostic[]): string {

@@ -40,7 +40,7 @@ export function choiceReason({ case: taken, tests }: Pick<Choice, "case" | "test
 	if (last && tests.every(({ path }) => path === "verdict"))
 		return `${finding(last)}${taken === undefined ? ", which no case names" : ""}`;
 	const cases = [...Map.groupBy(tests, (test) => test.case)].map(([index, settling]) => {
-		const found = [...new Set(settling.map(finding))].join(" and ");
+		const found = findings(settling);
 		const wants = settling.map(wanted);
 		if (index !== taken) return `${found}; case ${index + 1} wanted ${wants.join(" or ")}`;
 		const isPlain = settling.every(({ op, negated }) => op === "eq" && !negated);
@@ -56,7 +56,7 @@ export function targetsText(targets: Target[]): string {
 }
 
 /** A node by its own id. Where it is shows in the path of the visit that is being told. */
-function idOf(address: string): string {
+export function idOf(address: string): string {
 	return address.slice(address.lastIndexOf("/") + 1);
 }
 

@@ -1,6 +1,6 @@
 import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import type { LiveExecutor } from "../../commands/speaking.ts";
-import type { Seat, Session } from "../seat.ts";
+import type { Seat } from "../seat.ts";
 
 /** A run that a person has started or resumed here, for as long as that command lasts. */
 export type Speaker = {
@@ -34,7 +34,7 @@ export class Conversation {
 			this.#speakers.add(speaker);
 			const { speak } = await import("./speak.ts");
 			const result = await this.#inTurn(attempt.signal, async () => {
-				const session = await new Promise<Session>((resolve) => this.#seat.use(resolve));
+				const session = await this.#seat.session();
 				return speak(attempt, session, speaker, this.commandContext);
 			});
 			if (result) return result;
