@@ -75,6 +75,13 @@ export function oneOrMore<T>(item: Shape<T>, code?: Code): Shape<T[]> {
 		tree.items?.length ? list(tree, report) : misfit(tree, report, "a list of one or more", code);
 }
 
+/** One id or a list of them, without repeats. */
+export function idOrIds(one: Shape<string>): Shape<string[]> {
+	const several = refined(oneOrMore(one), (names) => [...new Set(names)]);
+	const single = refined(one, (name) => [name]);
+	return (tree, report) => (tree.items ? several : single)(tree, report);
+}
+
 /** An object whose keys are the author's own. Gives the members that can be read, in the file's order. */
 export function mapOf<T>(member: Shape<T>, code?: Code): Shape<Map<string, T>> {
 	return (tree, report) => {

@@ -1,5 +1,6 @@
 import { basename, dirname, relative, resolve } from "node:path";
 import type { Source } from "../diagnostic.ts";
+import { withoutMark } from "../recognise.ts";
 import { quoted, Report } from "../report.ts";
 import type { Surroundings } from "../surroundings.ts";
 import { keyOf } from "../tree.ts";
@@ -50,7 +51,7 @@ export class Linker {
 		if (!source || this.#closesCycle(source, link, from)) return false;
 		if (this.#loaded.has(source.path)) return true;
 		this.#loaded.add(source.path);
-		const report = new Report({ path: source.path, text: source.text.replace(/^\uFEFF/, "") });
+		const report = new Report({ path: source.path, text: withoutMark(source.text) });
 		this.reports.push(report);
 		const file = readFile(report);
 		if (file) this.gather(file, report);

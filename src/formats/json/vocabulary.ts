@@ -4,7 +4,7 @@ import type { Together } from "../checks/conflicts.ts";
 import type { Reading } from "../checks/unwritten.ts";
 import type { Code } from "../codes.ts";
 import { quoted } from "../report.ts";
-import { filled, isFilled, oneOrMore, refined, type Shape, scalar, statePath, text } from "../shape.ts";
+import { filled, idOrIds, isFilled, refined, type Shape, scalar, statePath, text } from "../shape.ts";
 import type { Tree } from "../tree.ts";
 import { readTemplate, type Template } from "./template.ts";
 
@@ -73,20 +73,13 @@ export function vocabularyOf(root: Tree): Vocabulary {
 		},
 		prompt: templated(filled),
 		template: templated(text),
-		targets: refined(ids(node("UNKNOWN_TARGET", [END_ID])), (names, { at }) => {
+		targets: refined(idOrIds(node("UNKNOWN_TARGET", [END_ID])), (names, { at }) => {
 			if (names.length > 1) steps.push({ ids: names, at });
 			return names;
 		}),
 		source: node,
-		sources: ids(node("EDGE_SOURCE")),
+		sources: idOrIds(node("EDGE_SOURCE")),
 	};
-}
-
-/** One id or a list of them, without repeats. */
-function ids(one: Shape<string>): Shape<string[]> {
-	const several = refined(oneOrMore(one), (names) => [...new Set(names)]);
-	const single = refined(one, (name) => [name]);
-	return (tree, report) => (tree.items ? several : single)(tree, report);
 }
 
 /** Both dialects say `schemaVersion: 2`. Only `routes` or a `maxTokens` limit gives the old one away. */

@@ -4,12 +4,12 @@ import { listed, quoted, type Report } from "../report.ts";
 import {
 	atLeast,
 	filled,
+	idOrIds,
 	listOf,
 	mapOf,
 	misfit,
 	object,
 	oneOf,
-	oneOrMore,
 	refined,
 	type Shape,
 	someFields,
@@ -49,9 +49,6 @@ function misfitWord(tree: Tree, report: Report, words: string[], form: string): 
 }
 
 function commonFields(destination: Shape<string>) {
-	const several = refined(oneOrMore(destination), (names) => [...new Set(names)]);
-	const single = refined(destination, (name) => [name]);
-	const next: Shape<string[]> = (tree, report) => (tree.items ? several : single)(tree, report);
 	const route = object({ route: destination }, {});
 	const onError: Shape<"fail" | "continue" | { route: string }> = (tree, report) => {
 		if (tree.value === "fail" || tree.value === "continue") return tree.value;
@@ -64,7 +61,7 @@ function commonFields(destination: Shape<string>) {
 		return report.add("E-NON-STRING-VERDICT-KEY", keyOf(member), `${quoted(key)} is not a verdict. ${hint}.`);
 	});
 	return {
-		next,
+		next: idOrIds(destination),
 		when: listOf(object({ if: conditionShape(), to: destination }, {})),
 		on: refined(on, (routes, { members }) => (routes.size === members?.size ? routes : undefined)),
 		default: destination,
