@@ -1,4 +1,5 @@
 import { type Json, type JsonObject, type Path, valueAt } from "../plan/json.ts";
+import { isScope } from "../plan/sites.ts";
 import type { Failure } from "./events.ts";
 import type { Visit } from "./state.ts";
 
@@ -70,6 +71,6 @@ function isNamed(block: Visit, id: string): boolean {
 }
 
 /** A sequence that has yet to start is still outside itself, reading its own input. */
-function isClosed({ node: { body }, children }: Visit): boolean {
-	return children !== undefined && (body.kind === "graph" || (body.kind === "sequence" && body.closed === true));
+function isClosed({ node, children }: Visit): boolean {
+	return children !== undefined && isScope(node);
 }
