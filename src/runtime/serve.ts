@@ -4,9 +4,8 @@ import { Refusal } from "../plan/refusal.ts";
 import type { Owner } from "./owner.ts";
 import { lastSeq, type OperatorFact, type Request } from "./protocol.ts";
 import type { RunPlace } from "./runs.ts";
-import { listen } from "./socket.ts";
+import { listen, type Reply } from "./socket.ts";
 
-type Reply = { send(value: unknown): Promise<void>; signal: AbortSignal };
 type Post = { listening: ReturnType<typeof listen>; owners: Map<string, Promise<Owner>> };
 
 /** How long an operator waits for the run to come to rest, before being told how it stands. */
