@@ -29,7 +29,7 @@ export function pathUnder(root: "outputs" | "errors", id: string): Path {
 	return parsePath(`${root}.${id}`) ?? [root, id];
 }
 
-export function modeOf({ context, forEach }: AgentSpec, isOld: boolean): "isolated" | "thread" | "shared" {
+function modeOf({ context, forEach }: AgentSpec, isOld: boolean): "isolated" | "thread" | "shared" {
 	return context?.mode ?? (isOld || forEach ? "isolated" : "thread");
 }
 
